@@ -1,0 +1,52 @@
+"""Compile each ssp_core/*.pyx against the stable ABI. SSP_DEBUG=1 turns bounds checks on."""
+
+import os
+import sys
+from pathlib import Path
+
+import numpy
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+DEBUG = os.environ.get("SSP_DEBUG") == "1"
+NUMPY = Path(numpy.__file__).parent
+WINDOWS = sys.platform == "win32"
+
+# No fused multiply-adds, so the AVX2 and portable loops give the same bits.
+GNU_FLAGS = ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+FLAGS = ["/fp:precise"] if WINDOWS else [*GNU_FLAGS, "-g" if DEBUG else "-g0"]
+
+extensions = [
+    Extension(
+        f"ssp_core.{source.stem}",
+        [source.as_posix()],
+        depends=[header.as_posix() for header in sorted(Path("ssp_core").glob("*.h"))],
+        include_dirs=["ssp_core", numpy.get_include()],
+        library_dirs=[str(NUMPY / "random" / "lib"), str(NUMPY / "_core" / "lib")],
+        libraries=["npyrandom", "npymath"] + ([] if WINDOWS else ["m"]),
+        define_macros=[
+            ("Py_LIMITED_API", "0x030B0000"),
+            ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
+        ],
+        extra_compile_args=FLAGS,
+        py_limited_api=True,
+    )
+    for source in sorted(Path("ssp_core").glob("*.pyx"))
+]
+
+setup(
+    ext_modules=cythonize(
+        extensions,
+        build_dir="build/checked" if DEBUG else "build/cython",
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": DEBUG,
+            "initializedcheck": DEBUG,
+            "wraparound": False,
+            "cdivision": True,
+            "cpow": True,
+            "binding": False,
+        },
+    ),
+    options={"bdist_wheel": {"py_limited_api": "cp311"}, "build_ext": {"parallel": os.cpu_count()}},
+)

@@ -1,0 +1,88 @@
+"""One face for SciPy's frozen and new-style distributions."""
+
+import reprlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ssp.support.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """Wraps `law`, the user's object; `pdf`, `logpdf`, `pmf` and `logpmf` are called on that."""
+
+    law: Any
+
+    @classmethod
+    def continuous(cls, name: str, law: Any) -> "Distribution":
+        checked = cls._checked(name, law, "norm(0, 1)")
+        if checked.discrete:
+            raise ValueError(
+                f"{name} must be a continuous distribution, but {checked} has atoms;"
+                " use one such as norm(0, 1)"
+            )
+        return checked
+
+    @classmethod
+    def countable(cls, name: str, law: Any) -> "Distribution":
+        checked = cls._checked(name, law, "geom(0.1)")
+        if not checked.discrete:
+            raise ValueError(f"{name} must be a discrete distribution, got {checked}")
+        return checked
+
+    @classmethod
+    def _checked(cls, name: str, law: Any, example: str) -> "Distribution":
+        if isinstance(law, type) or not (hasattr(law, "cdf") and hasattr(law, "support")):
+            raise TypeError(
+                f"{name} must be a scipy.stats distribution on the line, such as {example},"
+                f" got {reprlib.repr(law)}"
+            )
+        if getattr(law, "numargs", 0):
+            raise TypeError(f"{name} needs its parameters: write {law.name}({law.shapes})")
+        wrapped = cls(law)
+        with np.errstate(all="ignore"):
+            low, high = law.support()
+            if np.ndim(low) or np.ndim(high):
+                raise ValueError(f"{name} must be one distribution, not an array of them")
+            if not low <= high or not (wrapped.discrete or np.isfinite(wrapped.quantile(0.5))):
+                raise ValueError(f"{name} has invalid parameters: {wrapped}")
+        return wrapped
+
+    @property
+    def _classic(self) -> bool:
+        return hasattr(self.law, "rvs")
+
+    @property
+    def discrete(self) -> bool:
+        if self._classic:
+            return not hasattr(getattr(self.law, "dist", self.law), "pdf")
+        # SciPy does not export the base class of its new-style discrete laws.
+        return any(cls.__name__ == "DiscreteDistribution" for cls in type(self.law).__mro__)
+
+    def support(self) -> tuple[float, float]:
+        low, high = self.law.support()
+        return float(low), float(high)
+
+    def cdf(self, x: ArrayLike) -> Floats:
+        return np.asarray(self.law.cdf(x), dtype=np.float64)
+
+    def sf(self, x: ArrayLike) -> Floats:
+        return np.asarray((self.law.sf if self._classic else self.law.ccdf)(x), dtype=np.float64)
+
+    def quantile(self, p: ArrayLike) -> Floats:
+        return np.asarray((self.law.ppf if self._classic else self.law.icdf)(p), dtype=np.float64)
+
+    def sample(self, size: int, rng: np.random.Generator) -> Floats:
+        if self._classic:
+            return np.asarray(self.law.rvs(size=size, random_state=rng), dtype=np.float64)
+        return np.asarray(self.law.sample(size, rng=rng), dtype=np.float64)
+
+    def __str__(self) -> str:
+        law = self.law
+        if hasattr(law, "dist"):
+            keywords = (f"{key}={value}" for key, value in law.kwds.items())
+            return f"{law.dist.name}({', '.join([*map(str, law.args), *keywords])})"
+        return f"{law.name}()" if self._classic else " ".join(str(law).split())

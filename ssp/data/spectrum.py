@@ -1,0 +1,60 @@
+"""What an exchangeable prior sees of a sample."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ssp.support.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """`species[i]` species were each seen `counts[i]` times.
+
+    Counts are distinct and ascending, and both arrays are positive.
+    """
+
+    counts: Ints
+    species: Ints
+
+    @classmethod
+    def of(cls, counts: Ints) -> Self:
+        """From positive counts, one a species."""
+        return cls(*np.unique(counts, return_counts=True))
+
+    @property
+    def n(self) -> int:
+        return int(self.counts @ self.species)
+
+    @property
+    def k(self) -> int:
+        return int(self.species.sum())
+
+    @property
+    def singletons(self) -> int:
+        return int(self.species[0]) if self.counts.size and self.counts[0] == 1 else 0
+
+    def expand(self) -> Ints:
+        """One count a species, ascending."""
+        return np.repeat(self.counts, self.species)
+
+
+@dataclass(frozen=True, eq=False)
+class NestedSets:
+    """Sets B_0 ⊂ B_1 ⊂ ... and where the species of a sample fall among them.
+
+    Group i is `species[i]` species, each seen `counts[i]` times, that lie in every set from
+    `cells[i]` on; a cell of `len(base_mass)` means in none. The groups make up the whole
+    sample, in any order. `base_mass[g]` is ν(B_g).
+    """
+
+    counts: Ints
+    species: Ints
+    cells: Ints
+    base_mass: Floats
+
+    def cell_sums(self, per_species: Floats) -> Floats:
+        """The total in each cell, the outside last, of a value given for each group."""
+        totals = np.bincount(self.cells, per_species * self.species, self.base_mass.size + 1)
+        return totals.astype(np.float64, copy=False)

@@ -1,0 +1,74 @@
+"""Argument checks. Each is written so that NaN fails it."""
+
+import math
+import reprlib
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ssp.support.arrays import Floats, Ints
+
+MAX_SIZE = 2**53
+
+
+def _require_real(name: str, value: Any) -> None:
+    if isinstance(value, bool) or not isinstance(value, int | float | Real):
+        raise TypeError(f"{name} must be a number, got {reprlib.repr(value)}")
+
+
+def check_number(
+    name: str, value: Any, low: float = -math.inf, high: float = math.inf, ends: str = "()"
+) -> float:
+    """`value` as a float in an interval, whose brackets are `ends`: "()", "[)", "(]" or "[]"."""
+    _require_real(name, value)
+    above = low <= value if ends[0] == "[" else low < value
+    below = value <= high if ends[1] == "]" else value < high
+    if not (above and below):
+        interval = f"{ends[0]}{low + 0.0:.12g}, {high:.12g}{ends[1]}"
+        raise ValueError(f"{name} must lie in {interval}, got {value}")
+    return float(value)
+
+
+def _size_error(name: str, value: object, low: int, high: int) -> ValueError:
+    top = "2**53" if high == MAX_SIZE else f"{high:,}"
+    return ValueError(f"{name} must be a whole number from {low:,} to {top}, got {value}")
+
+
+def check_size(name: str, value: Any, low: int = 0, high: int = MAX_SIZE) -> int:
+    """A whole number, written as 10**9 or as 1e9."""
+    _require_real(name, value)
+    if not (low <= value <= high and value == int(value)):
+        raise _size_error(name, value, low, high)
+    return int(value)
+
+
+def _numeric(name: str, values: ArrayLike) -> np.ndarray:
+    array = np.asarray(values)
+    if array.dtype == object and all(isinstance(value, Real) for value in array.flat):
+        return array.astype(np.float64)
+    if array.dtype.kind not in "iuf":
+        raise TypeError(f"{name} must hold numbers, got {reprlib.repr(values)}")
+    return array
+
+
+def check_sizes(name: str, values: ArrayLike, low: int = 0) -> Ints:
+    """An array of whole numbers from `low` to 2**53."""
+    array = _numeric(name, values)
+    if array.dtype.kind == "f":
+        array = array.astype(np.float64, copy=False)
+        valid = (array >= low) & (array <= MAX_SIZE) & (array == np.floor(array))
+    else:
+        valid = (array >= low) & (array <= MAX_SIZE)
+    if not valid.all():
+        raise _size_error(name, array[~valid].flat[0], low, MAX_SIZE)
+    return array.astype(np.int64, copy=False)
+
+
+def check_points(name: str, values: ArrayLike) -> Floats:
+    """An array of points on the line: infinities pass, missing values do not."""
+    array = _numeric(name, values).astype(np.float64, copy=False)
+    if np.isnan(array).any():
+        raise ValueError(f"{name} holds a missing value (NaN)")
+    return array

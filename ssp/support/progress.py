@@ -1,0 +1,46 @@
+"""A progress bar that appears only on a terminal, and only once a call has run for a while."""
+
+import sys
+import threading
+import time
+from typing import Any, Self
+
+_DELAY = 0.5
+
+
+class Progress:
+    """A context manager; `advance` may be called from any thread."""
+
+    def __init__(self, total: float, unit: str, enabled: bool = True) -> None:
+        self._total, self._unit, self._enabled = total, unit, enabled
+        self._done = 0.0
+        self._start = time.monotonic()
+        self._bar: Any = None
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._enabled = False
+            if self._bar is not None:
+                self._bar.close()
+
+    def advance(self, amount: float = 1) -> None:
+        with self._lock:
+            self._done += amount
+            if not self._enabled:
+                return
+            if self._bar is not None:
+                self._bar.update(amount)
+            elif time.monotonic() - self._start > _DELAY and sys.stderr and sys.stderr.isatty():
+                from tqdm import tqdm
+
+                self._bar = tqdm(
+                    total=self._total,
+                    initial=self._done,
+                    unit=f" {self._unit}",
+                    unit_scale=self._total >= 10_000,
+                    leave=False,
+                )

@@ -1,0 +1,1 @@
+"""Compiled loops: arrays and a random stream in, arrays out. Callers validate."""

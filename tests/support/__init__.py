@@ -1,0 +1,1 @@
+"""Oracles and statistical checks that the tests share."""
