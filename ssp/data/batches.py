@@ -1,0 +1,111 @@
+"""Observations and counts, in whatever container they come, made fit for the compiled counter."""
+
+import math
+import reprlib
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ssp.support.arrays import Ints
+from ssp.support.checks import MAX_SIZE
+from ssp.support.threads import stop_if_cancelled
+from ssp_core.tally import Counter
+
+_SLICE = 1 << 15  # converted at a time, so that the copy stays in the cache
+
+
+def count(observations: Any, times: Ints | None = None) -> Counter:
+    """A new counter of the observations, each taken once or a positive number of `times`."""
+    counter = Counter()
+    for i, part in enumerate(_slices(observations)):
+        weights = None if times is None else times[i * _SLICE : (i + 1) * _SLICE]
+        if isinstance(part, list):
+            counter._count_objects(part, weights)
+        elif _doubles_hold(part):
+            reals = np.require(part, np.float64, "CA")
+            counter._count_floats(reals, weights, part.dtype.kind == "f")
+        else:
+            # tolist would turn nanosecond times into integers.
+            counter._count_objects(
+                list(part) if part.dtype.kind in "mM" else part.tolist(), weights
+            )
+        stop_if_cancelled()
+    return counter
+
+
+def _doubles_hold(array: np.ndarray) -> bool:
+    if array.dtype.kind in "iu" and array.itemsize == 8:
+        return int(array.min()) >= -MAX_SIZE and int(array.max()) <= MAX_SIZE
+    return array.dtype.kind in "biuf" and array.itemsize <= 8
+
+
+def _slices(observations: Any) -> Iterable[Any]:
+    if not isinstance(observations, list):
+        if isinstance(observations, Mapping):
+            raise TypeError(
+                "observations cannot be a mapping; for counts use Tally.from_counts(...)"
+            )
+        if isinstance(observations, str | bytes) or not np.iterable(observations):
+            raise TypeError(
+                f"observations must be a sequence of values, got {reprlib.repr(observations)};"
+                " put one value in a list, and load a file with read(...)"
+            )
+        if not hasattr(observations, "__array__"):
+            stream = iter(observations)
+            return iter(lambda: list(islice(stream, _SLICE)), [])
+        observations = _vector("observations", observations)
+    return (observations[i : i + _SLICE] for i in range(0, len(observations), _SLICE))
+
+
+def _vector(name: str, values: Any) -> np.ndarray:
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        raise ValueError(f"{name} holds a missing (masked) value; leave it out with .compressed()")
+    array = np.asarray(values)
+    if array.ndim != 1 and array.shape[1:] != (1,):
+        raise ValueError(
+            f"{name} must have one dimension, got shape {array.shape}; take one row or column"
+        )
+    return array.reshape(-1)
+
+
+def whole_counts(name: str, counts: Any) -> Ints:
+    """Whole numbers from zero up, which total at most 2**53."""
+    if not isinstance(counts, list | tuple | np.ndarray):
+        if isinstance(counts, str | bytes | Mapping) or not np.iterable(counts):
+            raise TypeError(f"{name} must be a sequence of counts, got {reprlib.repr(counts)}")
+        counts = counts if hasattr(counts, "__array__") else list(counts)
+    array = _vector(name, counts)
+    if array.size == 0:
+        return np.zeros(0, np.int64)
+    if array.dtype.kind not in "iuf":
+        for value in counts if isinstance(counts, list | tuple) else array.tolist():
+            _check_count(name, value)
+        array = array.astype(np.int64)
+    low, high = array.min().item(), array.max().item()
+    fractions = array.dtype.kind == "f" and (array != np.floor(array)).any()
+    if fractions or not 0 <= low <= high <= MAX_SIZE:
+        for value in array.tolist():
+            _check_count(name, value)
+    whole = np.ascontiguousarray(array, np.int64)
+    if high * whole.size > MAX_SIZE:
+        check_total(name, whole.sum(dtype=np.float64), int(whole.sum()))
+    return whole
+
+
+def _check_count(name: str, value: Any) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} must hold numbers, got {reprlib.repr(value)}")
+    if not (0 <= value <= MAX_SIZE and value == math.floor(value)):  # type: ignore[operator]
+        raise ValueError(
+            f"{name} must hold whole numbers from 0 to 2**53, got {value}; raw counts are needed,"
+            " not proportions or normalized values"
+        )
+
+
+def check_total(name: str, rough: float, exact: int) -> None:
+    """`rough` is a sum in floats, and `exact` the same sum in integers that may have wrapped."""
+    if rough > 2 * MAX_SIZE or exact > MAX_SIZE:
+        raise ValueError(f"{name} must total at most 2**53 observations, got {rough:.6g}")

@@ -1,0 +1,65 @@
+"""What the arguments `counts` and `data` accept, throughout the package."""
+
+from collections.abc import Mapping
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from ssp.data.batches import whole_counts
+from ssp.data.spectrum import Spectrum
+from ssp.data.tally import Tally
+from ssp.support.arrays import Ints
+
+
+def as_counts(counts: Any) -> Ints:
+    """A Tally or a sequence of positive counts, as one count a species. Do not write to it."""
+    if isinstance(counts, Tally):
+        return counts.counts
+    if type(counts) in (list, tuple) and len(counts) < 64 and _small_and_positive(counts):
+        return np.array(counts, np.int64)
+    whole = whole_counts("counts", counts)
+    if not whole.all():
+        raise ValueError(
+            "counts must be positive, one a species, got 0; use Tally(...) for labels, or"
+            " Tally.from_counts(...) to drop zeros"
+        )
+    return whole
+
+
+def _small_and_positive(counts: Any) -> bool:
+    return all(type(count) is int and 0 < count < 2**40 for count in counts)
+
+
+def as_spectrum(counts: Any) -> Spectrum:
+    """A Tally or a sequence of positive counts, as a spectrum."""
+    return counts.to_spectrum() if isinstance(counts, Tally) else Spectrum.of(as_counts(counts))
+
+
+def as_tally(data: Any, numbers: bool = True) -> Tally:
+    """A Tally (not copied), a mapping from value to count, or a sequence of observations.
+
+    A bare sequence that could be counts is refused; with `numbers=False`, so is any of numbers.
+    """
+    if isinstance(data, Tally):
+        return data
+    if isinstance(data, Mapping):
+        if any(isinstance(sample, Tally) for sample in data.values()):
+            raise TypeError(f"data holds whole samples; pick one, as in data[{next(iter(data))!r}]")
+        return Tally.from_counts(data)
+    tally = Tally(data)
+    values = tally.values
+    if tally.n == 0 or not (values.dtype != object or all(isinstance(x, Number) for x in values)):
+        return tally
+    if not numbers or _could_be_counts(values):
+        raise ValueError(
+            "data is a bare sequence of numbers, which could be observations or counts;"
+            " pass Tally(...) for observations, or Tally.from_counts(...) for raw counts"
+        )
+    return tally
+
+
+def _could_be_counts(values: np.ndarray) -> bool:
+    if values.dtype == object:
+        return all(type(value) is int and value >= 0 for value in values)
+    return bool(((values >= 0) & (values == np.floor(values)) & np.isfinite(values)).all())
