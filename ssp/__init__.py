@@ -58,9 +58,13 @@ if TYPE_CHECKING:
     from ssp.mixtures.kernels import NormalInverseWishart as NormalInverseWishart
     from ssp.priors.base import SpeciesSampling as SpeciesSampling
     from ssp.priors.dirichlet import DirichletProcess as DirichletProcess
-    from ssp.priors.dirichlet_mixture import MixtureOfDirichletProcesses as MixtureOfDirichletProcesses
+    from ssp.priors.dirichlet_mixture import (
+        MixtureOfDirichletProcesses as MixtureOfDirichletProcesses,
+    )
     from ssp.priors.finite_mixture import MixtureOfFiniteMixtures as MixtureOfFiniteMixtures
-    from ssp.priors.generalized_gamma import NormalizedGeneralizedGamma as NormalizedGeneralizedGamma
+    from ssp.priors.generalized_gamma import (
+        NormalizedGeneralizedGamma as NormalizedGeneralizedGamma,
+    )
     from ssp.priors.gibbs import Gibbs as Gibbs
     from ssp.priors.gnedin import Gnedin as Gnedin
     from ssp.priors.inverse_gaussian import NormalizedInverseGaussian as NormalizedInverseGaussian

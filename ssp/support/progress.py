@@ -5,11 +5,13 @@ import threading
 import time
 from typing import Any, Self
 
+from ssp.support.threads import stop_if_cancelled
+
 _DELAY = 0.5
 
 
 class Progress:
-    """A context manager; `advance` may be called from any thread."""
+    """A context manager; `advance` may be called from any thread, and stops a cancelled one."""
 
     def __init__(self, total: float, unit: str, enabled: bool = True) -> None:
         self._total, self._unit, self._enabled = total, unit, enabled
@@ -28,6 +30,7 @@ class Progress:
                 self._bar.close()
 
     def advance(self, amount: float = 1) -> None:
+        stop_if_cancelled()
         with self._lock:
             self._done += amount
             if not self._enabled:

@@ -1,0 +1,36 @@
+"""The Dirichlet process."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+from ssp.priors.pitman_yor import LARGEST, SMALLEST, PitmanYorRule
+from ssp.support.checks import check_number
+
+
+@dataclass(frozen=True, repr=False)
+class DirichletProcess(PitmanYorRule):
+    r"""The Dirichlet process: a new species has probability :math:`t / (t + n)`.
+
+    Parameters
+    ----------
+    concentration : float
+        t, above 0.
+    base : continuous scipy.stats distribution, optional
+
+    Examples
+    --------
+    >>> DirichletProcess(1).prob_new(n=7, k=1)
+    0.125
+    """
+
+    concentration: float
+
+    discount = 0.0
+    family = "dirichlet"
+    ranges: ClassVar = {"concentration": (0, math.inf)}
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        t = check_number("concentration", self.concentration, SMALLEST, LARGEST)
+        object.__setattr__(self, "concentration", t)

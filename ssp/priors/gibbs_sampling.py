@@ -1,0 +1,142 @@
+"""Sampling under any Gibbs prior: the family's births, and one of the two shared allocators."""
+
+from collections.abc import Callable
+from copy import copy
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ssp.priors.limits import MAX_SPECIES, check_species
+from ssp.priors.records import Weights
+from ssp.support.arrays import Floats, Ints, Labels
+from ssp.support.checks import MAX_SIZE
+from ssp.support.threads import stop_if_cancelled
+from ssp_core.births import Births
+from ssp_core.copying import fill_by_copying
+from ssp_core.urn import Allocator
+from ssp_core.variates import Stream
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+    from ssp.priors.gibbs import Gibbs
+
+CHUNK = 1 << 21  # draws between chances for Ctrl-C
+PILOT = 1 << 16  # as many draws as the allocator's table has cells
+
+
+def start_births(prior: "Gibbs", n: int, k: int, generator: "Generator") -> Births:
+    """The family's births from (n, k), which may be (0, 0)."""
+    births = prior.births(max(n, 1), max(k, 1), generator)
+    if n == 0:
+        births.rewind()
+    return births
+
+
+def expected_species(prior: "Gibbs", n: int, k: int, m: int) -> float:
+    """The mean number of species after m more draws."""
+    if n == 0:
+        n, k, m = 1, 1, m - 1
+    return k + float(prior.new_species_moments(n, k, m)[0])
+
+
+class GibbsEngine:
+    """The compiled urn, with the prediction rule of its prior."""
+
+    def __init__(self, prior: "Gibbs", counts: Ints, generator: "Generator") -> None:
+        births = start_births(prior, int(counts.sum()), counts.size, generator)
+        self._prior = prior
+        self._core = Allocator(births, Stream(generator), prior.discount, counts)
+
+    @property
+    def n(self) -> int:
+        return self._core.n
+
+    @property
+    def k(self) -> int:
+        return self._core.k
+
+    def counts(self) -> Ints:
+        return self._core.counts()
+
+    def prob(self, j: int) -> float:
+        core = self._core
+        old, new = self._prior.next_weights(core.n, core.k)
+        return float(new if j == core.k else (core.count(j) - self._prior.discount) * old)
+
+    def step(self) -> int:
+        return self._core.step()
+
+    def check_draws(self, m: int) -> None:
+        self._prior.check_draws(self.n, self.k, m)
+
+    def fill(self, labels: Labels, tick: Callable[[float], None]) -> None:
+        _fill(self._core, labels, tick, keep_counts=True)
+
+    def advance(self, m: int, tick: Callable[[float], None]) -> None:
+        if 8 * m < self.k:
+            self.fill(np.empty(m, np.int32), tick)
+        else:
+            self._core.advance(m, check_species, tick)
+
+
+def _fill(
+    core: Allocator, labels: Labels, tick: Callable[[float], None], keep_counts: bool
+) -> None:
+    for start in range(0, labels.size, CHUNK):
+        chunk = labels[start : start + CHUNK]
+        core.fill(chunk, keep_counts)
+        check_species(core.k)
+        tick(chunk.size)
+
+
+def draw_labels(
+    prior: "Gibbs", n: int, generator: "Generator", tick: Callable[[float], None]
+) -> Labels:
+    """A table of weights is the faster way while few of its cells hold several species."""
+    labels = np.empty(n, np.int32)
+    if n == 0:
+        return labels
+    births, stream = start_births(prior, 0, 0, generator), Stream(generator)
+    crowded = n <= PILOT or 8 * copy(births).count(stream, PILOT, lambda _: None) > PILOT
+    if crowded and n <= np.iinfo(np.int32).max:
+        fill_by_copying(births, stream, prior.discount, labels, tick)
+    else:
+        core = Allocator(births, stream, prior.discount, np.empty(0, np.int64))
+        _fill(core, labels, tick, keep_counts=False)
+    return labels
+
+
+def normalize_logs(logs: Floats) -> Floats:
+    """Shares along the last axis, from masses given as logs."""
+    masses = np.exp(logs - logs.max(axis=-1, keepdims=True))
+    return masses / masses.sum(axis=-1, keepdims=True)
+
+
+def log_gammas(shapes: Floats, stream: Stream) -> Floats:
+    """Logs of gamma variates, which would round to zero at small shapes."""
+    return stream.log_gamma(np.ravel(shapes).astype(np.float64, copy=False)).reshape(shapes.shape)
+
+
+def dirichlet(shapes: Floats, stream: Stream) -> Floats:
+    """A Dirichlet draw along the last axis; a shape may be zero."""
+    return normalize_logs(log_gammas(shapes, stream))
+
+
+def weights_by_births(
+    prior: "Gibbs", n: int, k: int, max_new: int, generator: "Generator"
+) -> Weights:
+    """Run the births on; share the mass as the urn does. `seen` is the total of the k species."""
+    stream, births = Stream(generator), prior.births(n, k, generator)
+    pieces = [np.empty(0, np.int64)]
+    stop = min(n + prior.horizon, MAX_SIZE)
+    while births.k - k < min(max_new, MAX_SPECIES) and births.n < stop:
+        pieces.append(births.times(stream, stop, min(max_new - births.k + k, CHUNK)))
+        stop_if_cancelled()
+    draws = np.concatenate(pieces)
+    earlier = prior.seen_weight(draws - 1, k + np.arange(draws.size))
+    shapes = np.stack([np.full(draws.size, 1 - prior.discount), earlier], axis=-1)
+    own, others = dirichlet(shapes, stream).T
+    listed, unlisted = prior.draw_unseen(births.n, births.k, np.ones(1), 1, generator)
+    totals = np.cumprod(np.append(others, listed)[::-1])[::-1]
+    return Weights(totals[:1], own * totals[1:], 0.0, unlisted.item())

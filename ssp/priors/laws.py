@@ -1,0 +1,222 @@
+"""Laws of counts."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ssp.support.arrays import Floats, Ints, unwrap
+from ssp.support.checks import check_number, check_points
+from ssp.support.errors import InfeasibleError
+from ssp.support.text import show
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Law(ABC):
+    """The law of a count, computed on demand. `pmf`, `logpmf` and `cdf` take numbers or arrays."""
+
+    @property
+    def exact(self) -> bool:
+        """False if `cdf` and `interval` approximate; `pmf` then raises InfeasibleError."""
+        return True
+
+    @property
+    def error(self) -> float | None:
+        """An estimate of the largest error in `cdf`, where there is one."""
+        return None
+
+    @abstractmethod
+    def support(self) -> tuple[int, int]:
+        """The least and the greatest value that the count can take."""
+
+    @abstractmethod
+    def mean(self) -> float: ...
+
+    @abstractmethod
+    def var(self) -> float: ...
+
+    @abstractmethod
+    def _logpmf(self, k: Ints) -> Floats:
+        """For a flat array within the support."""
+
+    @abstractmethod
+    def _cdf(self, k: Ints) -> Floats:
+        """For a flat array within the support."""
+
+    def _pmf(self, k: Ints) -> Floats:
+        return np.exp(self._logpmf(k))
+
+    def std(self) -> float:
+        return math.sqrt(self.var())
+
+    def _possible(self, k: ArrayLike) -> tuple[np.ndarray, Ints]:
+        points, (low, high) = check_points("k", k), self.support()
+        possible = (points >= low) & (points <= high) & (points == np.floor(points))
+        return possible, points[possible].astype(np.int64)
+
+    def pmf(self, k: ArrayLike) -> Any:
+        """The probability of exactly k."""
+        possible, counts = self._possible(k)
+        values = np.zeros(possible.shape)
+        values[possible] = self._pmf(counts)
+        return unwrap(values)
+
+    def logpmf(self, k: ArrayLike) -> Any:
+        """Its logarithm, which is right even where the probability underflows."""
+        possible, counts = self._possible(k)
+        values = np.full(possible.shape, -np.inf)
+        values[possible] = self._logpmf(counts)
+        return unwrap(values)
+
+    def cdf(self, k: ArrayLike) -> Any:
+        """The probability of at most k."""
+        points, (low, high) = np.floor(check_points("k", k)), self.support()
+        between = (points >= low) & (points < high)
+        values = np.array(points >= high, dtype=np.float64)
+        values[between] = np.clip(self._cdf(points[between].astype(np.int64)), 0, 1)
+        return unwrap(values)
+
+    def quantile(self, p: float) -> int:
+        """The least k whose cdf reaches p."""
+        p = check_number("p", p, 0, 1)
+        low, high = self.support()
+        # Cantelli's inequality brackets the answer; the factor allows for approximate moments.
+        mean, reach = self.mean(), 2 * self.std() / math.sqrt(min(p, 1 - p)) + 1
+        low, high = max(low, math.floor(mean - reach)), min(high, math.ceil(mean + reach))
+        while low < high:
+            middle = (low + high) // 2
+            if self._cdf(np.array([middle]))[0] >= p * (1 - 1e-12):
+                high = middle
+            else:
+                low = middle + 1
+        return low
+
+    def interval(self, level: float = 0.95) -> tuple[int, int]:
+        """The equal-tailed interval, ends included, that holds at least this probability."""
+        tail = max((1 - check_number("level", level, 0, 1)) / 2, 2**-53)
+        return self.quantile(tail), self.quantile(1 - tail)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The pmf and cdf of all but the last 1e-9 of each tail."""
+        import pandas as pd
+
+        self.pmf(self.support()[0])  # an approximate law refuses before any table is laid out
+        k = np.arange(self.quantile(1e-9), self.quantile(1 - 1e-9) + 1)
+        return pd.DataFrame({"k": k, "pmf": self.pmf(k), "cdf": self.cdf(k)})
+
+    def __repr__(self) -> str:
+        low, high = self.interval()
+        parts = [f"mean {show(self.mean())}", f"sd {show(self.std())}"]
+        parts.append(f"95% interval [{low:,}, {high:,}]")
+        if not self.exact:
+            error = "" if self.error is None else f": cdf error about {self.error:.1g}"
+            parts.append(f"approximate{error}")
+        return f"Law({', '.join(parts)})"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TableLaw(Law):
+    """`logs[i]` is the log probability of `offset + i`."""
+
+    offset: int
+    logs: Floats
+
+    @classmethod
+    def normalized(cls, offset: int, log_weights: Floats) -> "TableLaw":
+        shifted = log_weights - log_weights.max()
+        return cls(offset, shifted - math.log(np.exp(shifted).sum()))
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        return np.exp(self.logs)
+
+    @cached_property
+    def _totals(self) -> Floats:
+        return np.cumsum(self.probabilities)
+
+    def support(self) -> tuple[int, int]:
+        return self.offset, self.offset + self.logs.size - 1
+
+    def mean(self) -> float:
+        return self.offset + float(self.probabilities @ np.arange(self.logs.size))
+
+    def var(self) -> float:
+        steps = np.arange(self.logs.size)
+        return float(self.probabilities @ (steps - self.probabilities @ steps) ** 2)
+
+    def _logpmf(self, k: Ints) -> Floats:
+        return self.logs[k - self.offset]
+
+    def _cdf(self, k: Ints) -> Floats:
+        return self._totals[np.minimum(k - self.offset, self.logs.size - 1)]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MatchedLaw(Law):
+    """A mixture on 0 to `most`, whose parts have the given means and variances.
+
+    Part i is `starts[i]` plus a binomial, Poisson or negative binomial count, as the variance is
+    below, at or above the mean. These are the laws of a linear birth process.
+    """
+
+    weights: Floats
+    starts: Ints
+    means: Floats
+    variances: Floats
+    most: int
+
+    @property
+    def exact(self) -> bool:
+        return False
+
+    def support(self) -> tuple[int, int]:
+        return int(self.starts.min()), self.most
+
+    def mean(self) -> float:
+        return float(self.weights @ (self.starts + self.means))
+
+    def var(self) -> float:
+        return float(
+            self.weights @ (self.variances + (self.starts + self.means - self.mean()) ** 2)
+        )
+
+    def _logpmf(self, k: Ints) -> Floats:
+        raise InfeasibleError(
+            "the exact probabilities are too costly at this size; mean(), var(), cdf(k) and"
+            " interval(level) still answer"
+        )
+
+    def _cdf(self, k: Ints) -> Floats:
+        parts = (matched_cdf(point - self.starts, self.means, self.variances) for point in k)
+        return np.fromiter((self.weights @ part for part in parts), np.float64, k.size)
+
+
+def matched_cdf(k: Ints, mean: Floats, variance: Floats) -> Floats:
+    """The cdf of the binomial, Poisson or negative binomial law with each mean and variance."""
+    from scipy import special
+
+    values = np.where(k >= 0, 1.0, 0.0)
+    todo = (k >= 0) & (mean > 0)
+    j, mean = k[todo].astype(np.float64), mean[todo]
+    variance = np.maximum(variance[todo], 1e-30 * mean)
+    excess = variance / mean - 1
+    size = mean / np.maximum(np.abs(excess), 1e-300)
+    normal = np.abs(2 * excess + 1) < 1e-4 * np.sqrt(variance)  # the skewness is below 1e-4
+    normal &= variance > 1e6
+    poisson = ~normal & (np.abs(excess) < 1e-7)
+    negative = ~normal & ~poisson & (excess > 0)
+    binomial = ~normal & ~poisson & (excess < 0) & (j < size)
+    part = np.ones(j.size)
+    part[normal] = special.ndtr(((j + 0.5 - mean) / np.sqrt(variance))[normal])
+    part[poisson] = special.gammaincc(j[poisson] + 1, mean[poisson])
+    spread = mean / variance
+    part[negative] = special.betainc(size[negative], j[negative] + 1, spread[negative])
+    part[binomial] = special.betainc((size - j)[binomial], j[binomial] + 1, 1 / spread[binomial])
+    values[todo] = part
+    return values

@@ -1,0 +1,55 @@
+"""One draw of a random probability measure."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ssp.data.distribution import Distribution
+from ssp.support.arrays import Floats, unwrap
+from ssp.support.checks import check_points
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RandomMeasure:
+    """Atoms with weights, dust, and the mass that truncation left out; together they make one.
+
+    Attributes
+    ----------
+    atoms, weights : ndarray
+        Species of the data first, then new ones in the order in which an urn would meet them.
+    dust : float
+        Mass that is truly spread as the base measure.
+    remainder : float
+        Mass of the atoms that are not listed.
+    """
+
+    atoms: Floats
+    weights: Floats
+    dust: float
+    remainder: float
+    base: Any
+
+    def cdf(self, x: ArrayLike) -> Any:
+        """The mass up to and including x, with dust and remainder spread as the base measure."""
+        points = check_points("x", x)
+        order = np.argsort(self.atoms)
+        totals = np.concatenate([[0.0], np.cumsum(self.weights[order])])
+        listed = totals[np.searchsorted(self.atoms[order], points, side="right")]
+        spread = (self.dust + self.remainder) * Distribution(self.base).cdf(points)
+        return unwrap(np.minimum(listed + spread, 1))
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame({"atom": self.atoms, "weight": self.weights})
+
+    def __repr__(self) -> str:
+        return (
+            f"RandomMeasure({self.atoms.size:,} atoms, dust={self.dust:.3g},"
+            f" remainder={self.remainder:.3g})"
+        )

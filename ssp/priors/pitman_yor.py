@@ -1,0 +1,147 @@
+"""The Pitman-Yor process."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from ssp.priors.conditional import ConditionallyPitmanYor
+from ssp.priors.gibbs import Sizes
+from ssp.priors.records import Limit
+from ssp.priors.summation import summation_rule
+from ssp.support.arrays import Floats
+from ssp.support.checks import check_number
+from ssp_core.special import log_poch_excess, log_poch_ratio
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+# Beyond these, products of the parameters leave the range of a double.
+LARGEST = 1e100
+SMALLEST = 1e-100
+
+
+def log_scaled_v(s: float, t: Any, n: int, k: int) -> Any:
+    """log of V(n, k) (1 - s)_(n-k), for an array of concentrations that allow k species."""
+    if k == 1:
+        return -log_poch_ratio(1 - s, t + s, n - 1)
+    # The factors t + s, ..., t + (k - 1) s rise in steps of |s| from the least of them.
+    least = t + s * (k - 1 if s < 0 else 1)
+    singletons = (k - 1) * np.log(least / (t + 1)) - log_poch_excess(t + 1, k - 1)
+    if s:
+        singletons = singletons + log_poch_excess(least / abs(s), k - 1)
+    return singletons - log_poch_ratio(1 - s, t + s + (k - 1), n - k)
+
+
+def new_species_mean(s: float, seen: Any, unseen: Any, m: int) -> Any:
+    """The mean of the new species in m draws, from weights n - s k and t + s k; broadcasts."""
+    s = s or SMALLEST  # the formula is continuous at zero, and no digits cancel there
+    return np.minimum(unseen * np.expm1(log_poch_ratio(seen + unseen, s, m)) / s, m)
+
+
+def new_species_variance(s: float, seen: Any, unseen: Any, m: int) -> Any:
+    """Their variance. The closed form cancels, so this sums each draw's positive share of it."""
+    steps, weights = summation_rule(m, 2 * abs(s))
+    seen, unseen = np.expand_dims(seen, -1), np.expand_dims(unseen, -1)
+    total = seen + unseen
+    with np.errstate(divide="ignore"):
+        log_new = log_poch_ratio(total + 1, s - 1, steps) - np.log1p(np.divide(seen, unseen))
+    log_spread = log_poch_ratio(total + steps + 1, 2 * s, m - 1 - steps)
+    return (np.exp(log_new + log_spread) * -np.expm1(log_new)) @ weights
+
+
+class PitmanYorRule(ConditionallyPitmanYor):
+    """The closed forms at a fixed discount s and concentration t."""
+
+    concentration: float
+    exact_moments = True
+
+    @property
+    def max_species(self) -> float:
+        return round(self.concentration / -self.discount) if self.discount < 0 else math.inf
+
+    def unseen_weight(self, k: Sizes) -> Any:
+        """t + s k"""
+        if self.discount < 0:
+            return (float(self.max_species) - k) * -self.discount
+        return self.concentration + self.discount * k
+
+    def log_scaled_v(self, n: int, k: int) -> float:
+        return float(log_scaled_v(self.discount, self.unseen_weight(0), n, k))
+
+    def next_weights(self, n: Sizes, k: Sizes) -> tuple[Any, Any]:
+        unseen = self.unseen_weight(k)
+        total = self.seen_weight(n, k) + unseen
+        return 1 / total, unseen / total
+
+    def unseen_variance(self, n: Sizes, k: Sizes) -> Any:
+        old, new = self.next_weights(n, k)
+        return self.seen_weight(n, k) * old * new / (n + self.concentration + 1)
+
+    def new_species_moments(self, n: int, k: Sizes, m: int) -> tuple[Any, Any]:
+        state = self.discount, self.seen_weight(n, k), self.unseen_weight(k), m
+        return new_species_mean(*state), new_species_variance(*state)
+
+    def draw_unseen_weight(self, n: int, k: int, size: int, generator: "Generator") -> Floats:
+        return np.full(size, self.unseen_weight(k))
+
+    def limit(self, diffuse_mass: float) -> Limit | None:
+        if self.discount < 0 and diffuse_mass > 0:
+            return None
+        s = max(self.discount, 0)
+        return Limit(1.0, 1 - self.discount, s * diffuse_mass, "theorem", "Theorem 1")
+
+
+@dataclass(frozen=True, repr=False)
+class PitmanYor(PitmanYorRule):
+    r"""The Pitman-Yor process: a new species has probability :math:`(t + sk) / (t + n)`.
+
+    Parameters
+    ----------
+    discount : float
+        s, below 1. The number of species grows as :math:`n^s` if it is positive.
+    concentration : float
+        t, above -s. If s is negative, t is m times -s, and there are m species in all.
+    base : continuous scipy.stats distribution, optional
+
+    Examples
+    --------
+    >>> PitmanYor(0.5, 1).predictive([4, 2, 1])
+    array([0.4375, 0.1875, 0.0625, 0.3125])
+    """
+
+    discount: float
+    concentration: float
+
+    family = "pitman-yor"
+    ranges: ClassVar = {"discount": (0, 1), "concentration": (-1, math.inf)}
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        s = check_number("discount", self.discount, -LARGEST, 1)
+        t = check_number("concentration", self.concentration, -max(s, 0), LARGEST)
+        if 0 < abs(s) < SMALLEST or (s >= 0 and t + s < SMALLEST):
+            raise ValueError(
+                f"a discount other than 0, and discount + concentration, must be at least"
+                f" {SMALLEST:g} in size, got {s} and {t + s}"
+            )
+        if s < 0 and not math.isclose(t / -s, max(round(t / -s), 1), rel_tol=1e-12):
+            raise ValueError(
+                f"with discount {s}, concentration must be {-s} times the whole number of"
+                f" species, such as {max(round(t / -s), 1) * -s:.15g}; got {t}"
+            )
+        object.__setattr__(self, "discount", s + 0.0)
+        object.__setattr__(self, "concentration", t)
+
+    @classmethod
+    def parameter_range(cls, name: str, others: Mapping[str, Any]) -> tuple[float, float]:
+        if name == "discount":
+            return max(-others.get("concentration", 0), 0), 1
+        if others.get("discount", 0) < 0:
+            raise ValueError(
+                "with a negative discount the concentration is a whole number of species times"
+                " -discount, so it cannot be solved for; choose that number"
+            )
+        return -others.get("discount", 1), math.inf

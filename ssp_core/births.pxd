@@ -1,0 +1,29 @@
+# When new species appear. A family overrides `wait`, and `flip` if it has a dense regime.
+from libc.stdint cimport int64_t, uint64_t
+
+from ssp_core.variates cimport Rng, Stream
+
+
+cdef inline int64_t never() noexcept nogil:
+    """Later than any draw."""
+    return (<int64_t>1) << 62
+
+
+cdef class Births:
+    # n draws have shown k species. Draws are numbered from 1.
+    cdef readonly int64_t n, k
+    # The number of the next birth if it has been drawn, else 0. Drawing it again would be wrong.
+    cdef int64_t pending
+
+    # The number of the next birth, or never(); or 0 after looking no further than draw `limit`.
+    # It is called with n >= 1, and must leave n and k alone.
+    cdef int64_t wait(self, Rng *rng, int64_t limit) except -1 nogil
+    # Decide draws n + 1 to n + 64 at once, a bit of `mask` each, or return False to decline.
+    # It must leave n and k alone.
+    cdef bint flip(self, Rng *rng, uint64_t *mask) noexcept nogil
+
+    # Go on by one birth or 64 draws, but not past `limit`. Bit i of `mask` marks a birth at the
+    # draw whose number is the result plus i + 1.
+    cdef int64_t move(self, Rng *rng, int64_t limit, uint64_t *mask) except -1 nogil
+    # Go on to draw `stop`, setting bit i - 1 for a birth at draw i unless `bits` is NULL.
+    cdef int mark(self, Stream stream, int64_t stop, uint64_t *bits, tick) except -1

@@ -1,0 +1,169 @@
+"""The Markov chain of the number of species under a Gibbs prior.
+
+Long loops call `tick(draws)` between slices, which lets Python show progress and take signals.
+"""
+cimport cython
+from libc.math cimport fmax, fmin, log1p
+from libc.stdint cimport int64_t, uint64_t
+
+import numpy as np
+
+from ssp_core.portable cimport count_bits, lowest_bit
+from ssp_core.variates cimport Rng, Stream, beta_odds, exponential, next_word, uniform
+
+
+cdef enum:
+    SLICE = 1 << 17  # moves between ticks
+
+
+cdef class Births:
+    """The chain from n >= 1 draws of k species."""
+
+    def __init__(self, int64_t n, int64_t k):
+        self.n, self.k = n, k
+
+    cdef int64_t wait(self, Rng *rng, int64_t limit) except -1 nogil:
+        return never()
+
+    cdef bint flip(self, Rng *rng, uint64_t *mask) noexcept nogil:
+        return False
+
+    cdef int64_t move(self, Rng *rng, int64_t limit, uint64_t *mask) except -1 nogil:
+        if self.pending == 0:
+            if limit - self.n >= 64 and self.flip(rng, mask):
+                self.n += 64
+                self.k += count_bits(mask[0])
+                return self.n - 64
+            self.pending = self.wait(rng, limit)
+        if 0 < self.pending <= limit:
+            self.n, self.pending, mask[0] = self.pending, 0, 1
+            self.k += 1
+        else:
+            self.n, mask[0] = limit, 0
+        return self.n - 1
+
+    cdef int mark(self, Stream stream, int64_t stop, uint64_t *bits, tick) except -1:
+        cdef uint64_t mask = 0
+        cdef int64_t origin, start, moves
+        while self.n < stop:
+            start, moves = self.n, 0
+            with nogil:
+                while self.n < stop and moves < SLICE:
+                    origin = self.move(&stream.rng, stop, &mask)
+                    moves += 1
+                    if bits != NULL:
+                        bits[origin >> 6] |= mask << (origin & 63)
+                        bits[(origin >> 6) + 1] |= (mask >> 1) >> (63 - (origin & 63))
+            tick(self.n - start)
+        return 0
+
+    def rewind(self):
+        """Step back from one draw to none."""
+        self.n, self.k, self.pending = 0, 0, 1
+
+    def count(self, Stream stream not None, int64_t stop, tick):
+        """Go on to draw `stop`; the number of species then."""
+        self.mark(stream, stop, NULL, tick)
+        return self.k
+
+    def times(self, Stream stream not None, int64_t stop, int64_t most):
+        """The numbers of the next births, up to draw `stop` or until there are `most` or more."""
+        numbers = np.empty(max(min(most, stop - self.n), 0) + 64, np.int64)
+        cdef int64_t[::1] out = numbers
+        cdef uint64_t mask = 0
+        cdef int64_t origin, found = 0
+        with nogil:
+            while self.n < stop and found < most:
+                origin = self.move(&stream.rng, stop, &mask)
+                while mask:
+                    out[found] = origin + 1 + lowest_bit(mask)
+                    found += 1
+                    mask &= mask - 1
+        return numbers[:found]
+
+
+@cython.final
+cdef class PitmanYorBirths(Births):
+    """A new species has weight `unseen` = t + s k, against n - s k for those seen."""
+
+    cdef double discount, first_unseen
+    cdef int64_t first_k
+
+    def __init__(self, int64_t n, int64_t k, double discount, double unseen):
+        Births.__init__(self, n, k)
+        self.discount, self.first_unseen, self.first_k = discount, fmin(unseen, 1e300), k
+
+    cdef inline double unseen(self, int64_t k) noexcept nogil:
+        cdef double weight = self.first_unseen + self.discount * (k - self.first_k)
+        # A negative discount leaves a whole number of species; rounding must not add one.
+        return weight if weight > -0.5 * self.discount else 0
+
+    cdef inline double seen(self) noexcept nogil:
+        return (self.n - self.k) + self.k * (1 - self.discount)
+
+    cdef int64_t wait(self, Rng *rng, int64_t limit) except -1 nogil:
+        cdef double unseen = self.unseen(self.k), seen = self.seen(), repeats
+        cdef int64_t draw = self.n + 1
+        if unseen == 0:
+            return never()
+        while 16 * unseen > seen:
+            if uniform(rng) * (unseen + seen) < unseen:
+                return draw
+            draw += 1
+            seen += 1
+        # Given the unseen share of the mass, which is beta, the wait is geometric.
+        repeats = exponential(rng) / log1p(beta_odds(rng, unseen, seen))
+        return draw + <int64_t>repeats if repeats < 1e18 else never()
+
+    cdef bint flip(self, Rng *rng, uint64_t *mask) noexcept nogil:
+        cdef double now = self.unseen(self.k), later = self.unseen(self.k + 64)
+        cdef double total = now + self.seen()
+        if 64 * now < total:
+            return False
+        # The first 16 bits of a uniform settle a draw unless they fall between these bounds.
+        cdef uint64_t low = <int64_t>(65536 * (fmin(now, later) / (total + 64)))
+        cdef uint64_t band = <int64_t>(65536 * fmin(fmax(now, later) / total, 1)) - low
+        cdef uint64_t born = 0, word, digit, bit
+        cdef Rng local = rng[0]
+        cdef int i, j
+        for i in range(16):
+            word = next_word(&local)
+            for j in range(4):
+                digit = (word >> (16 * j)) & 65535
+                bit = digit < low
+                if digit - low <= band:
+                    bit = ((digit + uniform(&local)) / 65536 * (total + 4 * i + j)
+                           < self.unseen(self.k + count_bits(born)))
+                born = (born >> 1) | (bit << 63)
+        rng[0], mask[0] = local, born
+        return True
+
+
+@cython.final
+cdef class ScannedBirths(Births):
+    """One Bernoulli step a draw, for any Gibbs prior: `next_weights(n, k)` is its A and p_new."""
+
+    cdef object next_weights
+    cdef int64_t width
+
+    def __init__(self, int64_t n, int64_t k, next_weights):
+        Births.__init__(self, n, k)
+        self.next_weights, self.width = next_weights, 8
+
+    cdef int64_t wait(self, Rng *rng, int64_t limit) except -1 nogil:
+        with gil:
+            return self.scan(rng, limit)
+
+    cdef int64_t scan(self, Rng *rng, int64_t limit) except -1:
+        cdef const double[:] chances
+        cdef int64_t start = self.n, i
+        while start < limit:
+            sizes = np.arange(start, min(start + self.width, limit))
+            chances = np.asarray(self.next_weights(sizes, np.full_like(sizes, self.k))[1], float)
+            for i in range(chances.shape[0]):
+                if uniform(rng) < chances[i]:
+                    self.width = max(self.width * 3 // 4, 8)
+                    return start + i + 1
+            start += len(sizes)
+            self.width = min(2 * self.width, 4096)
+        return 0

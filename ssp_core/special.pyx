@@ -1,0 +1,103 @@
+"""Differences of log-gamma functions, by Stirling's series with the large terms cancelled."""
+from libc.math cimport fabs, fmin, isinf, lgamma, log, log1p
+
+import numpy as np
+
+# From here on, five terms of the series leave less than 1e-16.
+cdef double STIRLING_FROM = 16
+cdef double[5] SERIES = [1.0 / 12, -1.0 / 360, 1.0 / 1260, -1.0 / 1680, 1.0 / 1188]
+
+
+cdef inline double log_growth(double x, double a) noexcept nogil:
+    """log((x + a) / x)"""
+    return log1p(a / x) if a > -0.5 * x else log((x + a) / x)
+
+
+cdef inline double series_step(double x, double a) noexcept nogil:
+    """Stirling's correction at x + a, less that at x, with the factor a taken out first."""
+    cdef double u = 1 / x, v = 1 / (x + a), power = u, quotient = 1, total = 0
+    cdef int i
+    for i in range(5):
+        total += SERIES[i] * quotient  # (v**p - u**p) / (v - u) at p = 2i + 1
+        quotient = quotient * v * v + power * (u + v)
+        power *= u * u
+    return -a * u * v * total
+
+
+cdef double rising_excess(double x, double a) noexcept nogil:
+    if a == 0 or isinf(x):
+        return 0
+    if fmin(x, x + a) < STIRLING_FROM:
+        return lgamma(x + a) - lgamma(x) - a * log(x)
+    return (x + a - 0.5) * log_growth(x, a) - a + series_step(x, a)
+
+
+cdef double log_rising(double x, double a) noexcept nogil:
+    if fmin(x, x + a) < STIRLING_FROM:
+        return lgamma(x + a) - lgamma(x)
+    return rising_excess(x, a) + a * log(x)
+
+
+cdef inline double log_cross_ratio(double x, double a, double b) noexcept nogil:
+    """log of x (x + a + b) / ((x + a) (x + b))"""
+    cdef double product = a / (x + a) * (b / (x + b))
+    if fabs(product) < 0.5:
+        return log1p(-product)
+    return log(x / (x + a)) + log_growth(x + b, a)
+
+
+cdef double log_rising_ratio(double x, double a, double b) noexcept nogil:
+    cdef double total = 0
+    if a == 0 or b == 0:
+        return 0
+    if fabs(a) > fabs(b):
+        a, b = b, a
+    if not x + fmin(a, 0) + fmin(b, 0) > 0:
+        return log(0.0)
+    while x + fmin(a, 0) + fmin(b, 0) < STIRLING_FROM:
+        total -= log_cross_ratio(x, a, b)
+        x += 1
+    total += (x - 0.5) * log_cross_ratio(x, a, b)
+    total += a * log_growth(x + a, b) + b * log_growth(x + b, a)
+    return total + series_step(x + b, a) - series_step(x, a)
+
+
+cdef enum Formula:
+    EXCESS, RISING, RATIO
+
+
+cdef inline double evaluate(Formula formula, double x, double a, double b) noexcept nogil:
+    if formula == RATIO:
+        return log_rising_ratio(x, a, b)
+    return log_rising(x, a) if formula == RISING else rising_excess(x, a)
+
+
+cdef broadcast(Formula formula, x, a, b):
+    if isinstance(x, (int, float)) and isinstance(a, (int, float)) and isinstance(b, (int, float)):
+        return evaluate(formula, x, a, b)
+    shape = np.broadcast(x, a, b).shape
+    stacked = np.empty((3, *shape))
+    stacked[0], stacked[1], stacked[2] = x, a, b
+    result = np.empty(shape)
+    cdef const double[:, ::1] inputs = stacked.reshape(3, result.size)
+    cdef double[::1] out = result.reshape(-1)
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(out.shape[0]):
+            out[i] = evaluate(formula, inputs[0, i], inputs[1, i], inputs[2, i])
+    return result
+
+
+def log_poch(x, a):
+    """log (x)_a = log Gamma(x + a) - log Gamma(x); broadcasts."""
+    return broadcast(RISING, x, a, 0)
+
+
+def log_poch_excess(x, a):
+    """log (x)_a - a log x, which is 0 at infinite x; broadcasts."""
+    return broadcast(EXCESS, x, a, 0)
+
+
+def log_poch_ratio(x, a, b):
+    """log (x + a)_b - log (x)_b, which is symmetric in a and b; broadcasts."""
+    return broadcast(RATIO, x, a, b)

@@ -1,0 +1,39 @@
+"""The priors that tests/priors/test_every_family.py puts through the same checks."""
+
+from dataclasses import dataclass
+
+import pytest
+from scipy import stats
+
+import ssp
+
+BASE = stats.norm(0, 1)
+
+
+@dataclass(frozen=True)
+class Case:
+    """`near` differs from `prior` a little, and the sampler tests must tell them apart."""
+
+    prior: ssp.SpeciesSampling
+    near: ssp.SpeciesSampling
+    draws: int = 3000
+    tolerance: float = 1e-10
+
+
+CASES = {
+    "dirichlet": Case(ssp.DirichletProcess(2, base=BASE), ssp.DirichletProcess(2.4)),
+    "pitman-yor": Case(ssp.PitmanYor(0.5, 1, base=BASE), ssp.PitmanYor(0.56, 1)),
+    "pitman-yor, t < 0": Case(ssp.PitmanYor(0.8, -0.3, base=BASE), ssp.PitmanYor(0.84, -0.3)),
+    "finite": Case(ssp.PitmanYor(-0.7, 3.5, base=BASE), ssp.PitmanYor(-0.7, 4.2)),
+}
+
+every_case = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+every_gibbs_case = pytest.mark.parametrize(
+    "case",
+    [pytest.param(c, id=name) for name, c in CASES.items() if isinstance(c.prior, ssp.Gibbs)],
+)
+
+
+def from_reference(family, params):
+    """The prior that a line of the reference file describes."""
+    return getattr(ssp, family)(**params)
