@@ -40,6 +40,7 @@ cdef extern from *:
 cdef enum:
     BLOCK = 256
     AHEAD = 24
+    CACHED = 160000  # species
 
 cdef int64_t MAX_SIZE = 9007199254740992
 cdef uint64_t BOXED = 0xFFF8000000000000ULL
@@ -74,11 +75,6 @@ cdef inline Slot *find(const Table *table, uint64_t word, uint64_t at) noexcept 
     return table.slots + at
 
 
-cdef inline int64_t room_in(int64_t size) noexcept nogil:
-    """Tables that fit a cache stay sparse: a collision is a mispredicted branch."""
-    return size // 16 if size <= 1 << 15 else size // 4 if size <= 1 << 19 else size // 8 * 5
-
-
 cdef int reserve(Table *table, int64_t extra) except -1 nogil:
     """Make room for `extra` more species."""
     if table.k + extra <= table.room:
@@ -86,16 +82,16 @@ cdef int reserve(Table *table, int64_t extra) except -1 nogil:
     cdef Table old = table[0]
     cdef int shift = 58
     cdef int64_t i, size = 64
-    while room_in(size) < table.k + extra:
+    while size // 8 * 5 < table.k + extra:
         size, shift = 2 * size, shift - 1
     cdef Slot *slots = <Slot *>calloc(size, sizeof(Slot))
-    cdef void *order = realloc(table.order, 8 * room_in(size)) if slots else NULL
+    cdef void *order = realloc(table.order, 8 * (size // 8 * 5)) if slots else NULL
     if order == NULL:
         free(slots)
         raise MemoryError("not enough memory for this many distinct values")
     prefer_huge_pages(slots, size * sizeof(Slot))
     table.slots, table.order = slots, <uint64_t *>order
-    table.shift, table.size, table.room = shift, size, room_in(size)
+    table.shift, table.size, table.room = shift, size, size // 8 * 5
     for i in range(old.size):
         if old.slots[i].count:
             find(table, old.slots[i].word, home(old.slots[i].word, shift))[0] = old.slots[i]
@@ -117,7 +113,9 @@ cdef int count_block(
     Table *shared, const uint64_t *words, const int64_t *times, int size
 ) except -1 nogil:
     """Count up to BLOCK words, each once if `times` is NULL."""
-    reserve(shared, size)
+    # A collision is a mispredicted branch, so a busy table that fits the cache is kept sparse.
+    cdef int64_t sparse = min(8 * shared.k, shared.n // 16, <int64_t>CACHED) if not times else 0
+    reserve(shared, max(<int64_t>size, sparse - shared.k))
     cdef Table table = shared[0]  # a copy stays in registers
     cdef uint64_t homes[BLOCK + AHEAD]
     cdef int i
@@ -309,6 +307,18 @@ cdef class Counter:
                 weights = &times[start]
             count_block(&self.table, words, weights, size)
             start += size
+
+    def _words(self, list values not None):
+        return np.array([self.word(value) for value in values], np.uint64)
+
+    def _count_words(
+        self, Counter index not None, const uint64_t[::1] words, const int64_t[::1] times
+    ):
+        """Fill a new table from the `_words` of `index`, whose numbering it then shares."""
+        self.numbers, self.objects, self.fractional = index.numbers, index.objects, index.fractional
+        if words.shape[0]:
+            reserve(&self.table, words.shape[0])
+            count_words(&self.table, &words[0], &times[0], words.shape[0])
 
     def _absorb(self, Counter batch not None):
         """Take over the counts of a private table, all at once or not at all."""

@@ -17,9 +17,9 @@ from ssp_core.tally import Counter
 _SLICE = 1 << 15  # converted at a time, so that the copy stays in the cache
 
 
-def count(observations: Any, times: Ints | None = None) -> Counter:
-    """A new counter of the observations, each taken once or a positive number of `times`."""
-    counter = Counter()
+def count(observations: Any, times: Ints | None = None, into: Counter | None = None) -> Counter:
+    """Count each observation once or a positive number of `times`, into an unshared counter."""
+    counter = Counter() if into is None else into
     for i, part in enumerate(_slices(observations)):
         weights = None if times is None else times[i * _SLICE : (i + 1) * _SLICE]
         if isinstance(part, list):

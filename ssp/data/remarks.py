@@ -31,4 +31,6 @@ def _pooled_bin(spectrum: Spectrum) -> int | None:
     if len(species) < 3:
         return None
     before = max(species[-3:-1])
-    return last if species[-1] > 1.5 * before + 4 * before**0.5 + 2 else None
+    # The square root of a Poisson count has a standard deviation of one half.
+    stands_out = species[-1] > 1.5 * before and species[-1] ** 0.5 > before**0.5 + 1.75
+    return last if stands_out else None

@@ -1,7 +1,7 @@
 """A sample, as counts of its distinct values."""
 
 import reprlib
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -34,6 +34,8 @@ class Tally(Counter):
     ----------
     reading : str or None
         How the file was read, for a tally that comes from `read`.
+    notes : tuple of str
+        What reading the file left out or changed.
 
     Examples
     --------
@@ -44,7 +46,7 @@ class Tally(Counter):
 
     has_values = True
     reading: str | None = None
-    _notes: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
     _atoms: Any = None
     _classified = (0, 0)  # the species looked up in Z so far, and how many of them lie outside
 
@@ -68,9 +70,9 @@ class Tally(Counter):
             raise TypeError("counts is already a Tally; use it as it is, or call its copy()")
         if isinstance(counts, Mapping):
             values = np.fromiter(counts, object, len(counts))
-            return Tally._of(values, whole_counts("counts", counts.values()), atoms)
+            return tally_of(values, whole_counts("counts", counts.values()), atoms)
         if _has_labels(counts):
-            return Tally._of(np.asarray(counts.index), whole_counts("counts", counts), atoms)
+            return tally_of(np.asarray(counts.index), whole_counts("counts", counts), atoms)
         if _atom_set(atoms) is not None:
             _no_values("look for atoms")
         whole = whole_counts("counts", counts)
@@ -98,15 +100,6 @@ class Tally(Counter):
         totals = np.bincount(position, species[seen]).astype(np.int64)
         return _BareTally(Spectrum(distinct, totals))
 
-    @staticmethod
-    def _of(values: np.ndarray, counts: Ints, atoms: Any = ()) -> "Tally":
-        seen = counts > 0
-        if counts.size and not seen.any():
-            _all_zero()
-        tally = Tally(atoms=atoms)
-        tally._absorb(count(values[seen], counts[seen]))
-        return tally
-
     def update(self, observations: "Iterable[Hashable] | Tally") -> None:
         """Count more observations, or those of another tally."""
         if not isinstance(observations, Tally):
@@ -117,7 +110,7 @@ class Tally(Counter):
         atoms = self._atoms_shared_with(observations)
         self._merge(observations)
         self._atoms = atoms
-        self._notes = tuple(dict.fromkeys(self._notes + observations._notes))
+        self.notes = tuple(dict.fromkeys(self.notes + observations.notes))
 
     def _atoms_shared_with(self, other: "Tally") -> Any:
         mine, theirs = self._atoms, other._atoms
@@ -165,8 +158,8 @@ class Tally(Counter):
 
     @property
     def remarks(self) -> tuple[str, ...]:
-        """What reading the file left out or changed, and signs that the data are damaged."""
-        return self._notes + signs_of_damage(self.to_spectrum())
+        """The `notes`, and any signs that the data are damaged."""
+        return self.notes + signs_of_damage(self.to_spectrum())
 
     def spectrum(self) -> dict[int, int]:
         """How many species have each count, by ascending count."""
@@ -215,11 +208,32 @@ class Tally(Counter):
 
     def __reduce__(self) -> tuple[Any, ...]:
         counts = self.counts
-        return Tally._of, (self.values[: counts.size], counts), vars(self) | {"_classified": (0, 0)}
+        return tally_of, (self.values[: counts.size], counts), vars(self) | {"_classified": (0, 0)}
 
     def __repr__(self) -> str:
         outside = f", k_star={self.k_star:_}" if self.has_atoms else ""
         return f"Tally(n={self.n:_}, k={self.k:_}{outside}, singletons={self.singletons:_})"
+
+
+def tally_of(values: np.ndarray, counts: Ints, atoms: Any = ()) -> Tally:
+    """From values, which may repeat, and their counts, which may be zero but not all."""
+    seen = whole_counts("counts", counts) > 0
+    if counts.size and not seen.any():
+        _all_zero()
+    tally = Tally(atoms=atoms)
+    count(values[seen], counts[seen], into=tally)
+    return tally
+
+
+def tallies_of(values: np.ndarray, counts: Ints) -> Iterator[Tally]:
+    """A tally for each row of counts. They share one index of the values."""
+    index = Counter()
+    words = index._words(values.tolist())
+    for row in counts:
+        seen = np.flatnonzero(row)
+        tally = Tally()
+        tally._count_words(index, words[seen], whole_counts("counts", row[seen]))
+        yield tally
 
 
 class _BareTally(Tally):

@@ -1,0 +1,235 @@
+"""Which shape a table has. Where more than one reading is possible, the user must choose."""
+
+from collections.abc import Callable
+from typing import NoReturn
+
+import numpy as np
+
+from ssp.data.files import words
+from ssp.data.files.cells import to_labels
+from ssp.data.files.lists import (
+    Reading,
+    read_abundances,
+    read_counts,
+    read_histogram,
+    read_observations,
+)
+from ssp.data.files.matrices import INCIDENCE, is_mothur, load_matrix, load_mothur, read_matrix
+from ssp.data.files.options import Options, option
+from ssp.data.files.table import Table
+from ssp.data.tally import Tally
+
+
+def read_table(table: Table, options: Options) -> Reading:
+    label, counted, sample = (
+        None if column is None else table.find(column)
+        for column in (options.label_column, options.count_column, options.sample_column)
+    )
+    if not table.head:
+        raise ValueError("the file holds a header but no data")
+    if is_mothur(table) and label is None and counted is None:
+        return _mothur(table, options)
+    if options.level is not None:
+        raise ValueError(f"{option('level')} is for mothur shared files, and this is not one")
+    if options.samples_in:
+        label = (
+            _species_column(table) if label is None and options.samples_in == "columns" else label
+        )
+        return read_matrix(table, load_matrix(table, label), options.samples_in)
+    if (label, counted, sample) != (None, None, None):
+        return _named_columns(table, options.format, label, counted, sample)
+    columns = table.content
+    if len(columns) == 1:
+        return _one_column(table, options.format, columns[0])
+    if (
+        len(columns) < len(table.used)
+        and not options.format
+        and all(map(table.is_numeric, columns[:20]))
+    ):
+        if not (len(columns) == 2 and _settles_histogram(table, *columns)):
+            _refuse_matrix(table)
+    if len(columns) == 2 and options.format in (None, "counts", "histogram"):
+        return _two_columns(table, options.format, *columns)
+    if options.format:
+        _refuse_long(table, f"this table has too many columns to be read as {options.format}")
+    return _many_columns(table)
+
+
+def _mothur(table: Table, options: Options) -> Reading:
+    if options.format or options.samples_in == "columns":
+        raise ValueError("a mothur shared file has its samples in rows, and takes no format")
+    matrix, level = load_mothur(table, options.level)
+    return Reading(
+        f"a mothur shared file at level {level}", read_matrix(table, matrix, "rows").samples
+    )
+
+
+def _named_columns(
+    table: Table, format: str | None, label: int | None, counted: int | None, sample: int | None
+) -> Reading:
+    given = [column for column in (label, counted, sample) if column is not None]
+    if len(set(given)) < len(given):
+        raise ValueError("the label, count and sample columns must differ")
+    if format in ("counts", "histogram") and len(table.content) == 2 and len(given) == 1:
+        other = next(column for column in table.content if column not in given)
+        label, counted = (
+            (other if label is None else label),
+            (other if counted is None else counted),
+        )
+    if label is None:
+        if counted is None or sample is not None or format == "histogram":
+            raise ValueError(f"name the species with {option('label_column')}; {table.choices()}")
+        return read_abundances(table, counted)
+    if counted is None and format not in (None, "observations"):
+        raise ValueError(f"name the counts with {option('count_column')}; {table.choices()}")
+    if format == "histogram" and counted is not None:
+        return read_histogram(table, label, counted)
+    if counted is None:
+        for column in table.used[:40]:
+            if column not in given and words.names_counts(table.names[column]):
+                table.note(
+                    f"Rows were counted and {table.describe(column)} was not used;"
+                    f" if it holds counts, pass {option('count_column')}."
+                )
+    if counted is None and sample is None:
+        return read_observations(table, label)
+    return read_counts(table, label, counted, sample)
+
+
+def _one_column(table: Table, format: str | None, column: int) -> Reading:
+    if format == "abundances":
+        return read_abundances(table, column)
+    if format in ("counts", "histogram"):
+        raise ValueError(
+            f"the format {format!r} needs two columns, but the file has one; for a bare list of"
+            f" counts, pass {option('format', 'abundances')}"
+        )
+    if format == "observations" or not table.is_numeric(column):
+        return read_observations(table, column)
+    _refuse_ambiguous(
+        "a list of numbers could be the abundances of species or observed values",
+        "format",
+        abundances=lambda: read_abundances(table, column),
+        observations=lambda: read_observations(table, column),
+    )
+
+
+def _two_columns(table: Table, format: str | None, left: int, right: int) -> Reading:
+    if _settles_histogram(table, right, left) or (
+        table.is_numeric(left) and not table.is_numeric(right) and format != "histogram"
+    ):
+        left, right = right, left
+    elif words.names_counts(table.names[left]) and words.names_species(table.names[right]):
+        left, right = (right, left) if format == "counts" else (left, right)
+    if format == "histogram" or (format is None and _settles_histogram(table, left, right)):
+        return read_histogram(table, left, right)
+    if format == "counts":
+        return read_counts(table, left, right, None)
+    names = table.names[left], table.names[right]
+    if not table.is_numeric(right) and not words.names_counts(names[1]):
+        _refuse_long(table, "neither column holds counts")
+    if table.is_numeric(left) and not words.names_species(names[0]):
+        _refuse_ambiguous(
+            "two columns of numbers could be a histogram, labels with counts, or (with"
+            f" {option('samples_in')}) a table of samples",
+            "format",
+            histogram=lambda: read_histogram(table, left, right),
+            counts=lambda: read_counts(table, left, right, None),
+        )
+    if words.names_samples(names[0]) and not words.names_counts(names[1]):
+        _refuse_matrix(table)
+    return _label_and_count(table, left, right)
+
+
+def _settles_histogram(table: Table, bins: int, heights: int) -> bool:
+    name = table.names[bins]
+    named = words.names_bins(name) or words.names_counts(name)
+    return named and words.names_bin_heights(table.names[heights]) and table.is_numeric(bins)
+
+
+def _label_and_count(table: Table, label: int, counted: int) -> Reading:
+    """Labels beside numbers, which must not be something else, such as weights."""
+    name = table.names[counted]
+    if not words.names_counts(name):
+        repeats = (table.has_header or table.dialect.spaced) and _repeats(table, label)
+        other = words.names_covariate(name) or words.names_labels(name)
+        if repeats or other or table.numbers_rows(counted):
+            whole_lines = table.dialect.spaced and not table.has_header
+            rows = option("format", "observations") if whole_lines else option("label_column")
+            raise ValueError(
+                f"{table.describe(counted)} may not hold counts; if it does, pass"
+                f" {option('format', 'counts')}, and if each row is one individual, pass {rows};"
+                f" {table.choices()}"
+            )
+    return read_counts(table, label, counted, None)
+
+
+def _repeats(table: Table, column: int) -> bool:
+    labels = [label for label in to_labels(table.load([column])[1][:, 0]) if label]
+    return len(set(labels)) < len(labels)
+
+
+def _species_column(table: Table) -> int | None:
+    ends = table.content[:1] + table.content[-1:]
+    return next((column for column in ends if words.names_species(table.names[column])), None)
+
+
+def _many_columns(table: Table) -> Reading:
+    columns = table.content
+    species = _species_column(table)
+    judged = [column for column in columns[:20] if column != species]
+    numeric = [column for column in judged if table.is_numeric(column)]
+    names = [
+        table.names[column] for column in judged if column != columns[0] or species is not None
+    ]
+    if species is not None and len(numeric) == 1 and not _repeats(table, species):
+        return _label_and_count(table, species, numeric[0])
+    tests = (words.names_covariate, words.names_labels, words.names_counts)
+    fields = [name for name in names if len(name) > 1 and not words.names_total(name)]
+    is_long = any(test(name) for name in fields for test in tests) and len(columns) <= 200
+    if is_long or not numeric:
+        _refuse_long(table, "this table does not say which column to read")
+    if species is None:
+        _refuse_matrix(table)
+    if _repeats(table, species):
+        _refuse_long(table, "species recur down the table, so each row may be one individual")
+    return read_matrix(table, load_matrix(table, species), "columns")
+
+
+def _refuse_long(table: Table, problem: str) -> NoReturn:
+    raise ValueError(
+        f"{problem}; pass {option('label_column')} if each row is an individual,"
+        f" {option('count_column')} if rows have counts, or {option('samples_in')} for species by"
+        f" samples; {table.choices()}"
+    )
+
+
+def _refuse_matrix(table: Table) -> NoReturn:
+    matrix = load_matrix(table, None)
+    if (matrix.counts < 0).any():
+        error = matrix.error(*np.argwhere(matrix.counts < 0)[0])
+        _refuse_long(table, f"this is not a clean table of counts ({error})")
+    remark = f" {INCIDENCE}" if matrix.is_incidence else ""
+    n = int(matrix.counts.sum(dtype=np.float64))
+    choices = (
+        f"{option('samples_in', way)} gives {matrix.counts.shape[axis]:,} samples, pooled"
+        f" n={n:,}, k={np.count_nonzero(matrix.counts.any(axis=axis)):,}"
+        for axis, way in enumerate(("rows", "columns"))
+    )
+    raise ValueError(f"the samples could be in rows or in columns: {'; '.join(choices)}.{remark}")
+
+
+def _refuse_ambiguous(problem: str, name: str, **readings: Callable[[], Reading]) -> NoReturn:
+    outcomes = []
+    for value, read in readings.items():
+        try:
+            tally = read().samples[""]
+        except ValueError as error:
+            tally = error
+        outcome = (
+            f"gives n={tally.n:,}, k={tally.k:,}"
+            if isinstance(tally, Tally)
+            else f"fails ({tally})"
+        )
+        outcomes.append(f"{option(name, value)} {outcome}")
+    raise ValueError(f"{problem}: {'; '.join(outcomes)}")

@@ -1,0 +1,132 @@
+"""From a path, a pipe or an open file to text, whatever its compression and encoding."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import os
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import PurePath
+from typing import IO, Any, TypeAlias
+
+from ssp.data.files.options import listed, option
+
+Source: TypeAlias = str | os.PathLike[str] | IO[Any]
+
+_UNPACKERS = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile)
+
+
+def sample_name(source: Source) -> str:
+    """The file's name without its extensions."""
+    if not isinstance(source, str | os.PathLike) or source == "-":
+        return "sample"
+    path = PurePath(source)
+    return (path.with_suffix("") if path.suffix in (".gz", ".bz2", ".xz") else path).stem
+
+
+@contextmanager
+def open_text(source: Source, sheet: str | None) -> Iterator[tuple[IO[str], str | None]]:
+    """Text that can be read more than once, and its delimiter if that is known."""
+    with ExitStack() as stack:
+        try:
+            data = _unpacked(_seekable(source, stack), stack)
+            if _peek(data, 4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+                yield _sheet(data, sheet), ","
+            elif sheet is not None:
+                raise ValueError(f"{option('sheet')} is for spreadsheets, and this is not one")
+            else:
+                yield stack.enter_context(_decoded(data)), None
+        except _DAMAGE as error:
+            raise ValueError(f"the compressed file is damaged or cut short: {error}") from error
+
+
+def _seekable(source: Any, stack: ExitStack) -> IO[bytes]:
+    if isinstance(source, str | os.PathLike):
+        source = sys.stdin if source == "-" else stack.enter_context(open(source, "rb"))
+        if source is not sys.stdin and source.seekable():
+            return source
+        source = getattr(source, "buffer", source)
+    elif not hasattr(source, "read"):
+        raise TypeError(f"path must be a path or an open file, got {type(source).__name__}")
+    copy = stack.enter_context(tempfile.TemporaryFile())
+    while block := source.read(1 << 20):
+        copy.write(block.encode() if isinstance(block, str) else block)
+    copy.seek(0)
+    return copy
+
+
+def _peek(data: IO[bytes], size: int) -> bytes:
+    start = data.read(size)
+    data.seek(0)
+    return start
+
+
+def _unpacked(data: IO[bytes], stack: ExitStack) -> IO[bytes]:
+    start = _peek(data, 8)
+    for magic, unpack in _UNPACKERS.items():
+        if start.startswith(magic):
+            return stack.enter_context(unpack(data))  # type: ignore[operator]
+    if not start.startswith(b"PK\x03\x04"):
+        return data
+    archive = stack.enter_context(zipfile.ZipFile(data))
+    names = [name for name in archive.namelist() if not name.startswith("__MACOSX/")]
+    names = [name for name in names if not name.endswith("/")]
+    if {"[Content_Types].xml", "mimetype"} & set(names):
+        data.seek(0)
+        return data
+    if len(names) != 1:
+        raise ValueError(f"the archive must hold one file, but holds {listed(names)}")
+    try:
+        return stack.enter_context(archive.open(names[0]))
+    except RuntimeError as error:
+        raise ValueError(f"cannot unpack the archive: {error}") from error
+
+
+def _decoded(data: IO[bytes]) -> IO[str]:
+    from charset_normalizer import from_bytes
+
+    start = _peek(data, 1 << 16)
+    if len(start) == 1 << 16:
+        start = start[: start.rfind(b"\n") + 1 or None]  # not in the middle of a character
+        start += b"\0" * (-len(start) % 4)
+    match = from_bytes(start, cp_isolation=_ENCODINGS, threshold=100).best()
+    if match is None or str(match).count("\0") > 3 + len(start) // 20:
+        raise ValueError("this is not a text file or a spreadsheet; export it as CSV or TSV")
+    encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+    # A stray byte further on is spelled out, which keeps different labels different.
+    return io.TextIOWrapper(data, encoding, errors="backslashreplace")
+
+
+def _sheet(data: IO[bytes], name: str | None) -> IO[str]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        book = CalamineWorkbook.from_filelike(data)
+        if name is not None and name not in book.sheet_names:
+            raise ValueError(
+                f"there is no sheet {name!r}; the sheets are {listed(book.sheet_names)}"
+            )
+        sheets = {title: book.get_sheet_by_name(title) for title in book.sheet_names}
+    except CalamineError as error:
+        raise ValueError(f"cannot read the spreadsheet: {error}") from error
+    filled = [title for title in sheets if sheets[title].height] if name is None else [name]
+    if len(filled) > 1:
+        raise ValueError(f"choose one of the sheets {listed(filled)} with {option('sheet')}")
+    text = io.StringIO()
+    for title in filled:
+        rows = sheets[title].to_python(skip_empty_area=False)
+        csv.writer(text, lineterminator="\n").writerows(map(_as_shown, row) for row in rows)
+    text.seek(0)
+    return text
+
+
+def _as_shown(cell: object) -> object:
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
