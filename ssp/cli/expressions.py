@@ -1,0 +1,156 @@
+"""Priors, laws and truths from the expressions that name them."""
+
+import difflib
+import inspect
+import math
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from ssp.cli.syntax import Argument, Term, parse_sum
+from ssp.data.blend import Blend
+from ssp.data.distribution import Distribution
+from ssp.priors.base import SpeciesSampling
+from ssp.priors.families import named_families
+from ssp.priors.pitman_yor import PitmanYor
+from ssp.support.checks import check_number
+
+if TYPE_CHECKING:
+    from ssp.data.truth import Truth
+
+
+def parse_prior(text: str, base: Any = None) -> SpeciesSampling:
+    """A prior such as "pitman-yor(0.5, 10)" or "mfm(-1, geom(0.1))". Class names work too."""
+    with _naming("prior", text):
+        term, *others = parse_sum(text)
+        if others or term.weight is not None:
+            raise ValueError("a prior is one family, such as pitman-yor(0.5, 10), not a sum")
+        name, family = _family(term.name)
+        args, keywords = _arguments(term)
+        if base is not None:
+            if "base" in keywords:
+                raise ValueError("the base is given twice")
+            keywords["base"] = base
+        signature = inspect.signature(family)
+        try:
+            signature.bind(*args, **keywords)
+        except TypeError as error:
+            usage = ", ".join(key for key in signature.parameters if key != "base")
+            raise ValueError(f"{error}; write {name}({usage})") from None
+        return family(*args, **keywords)
+
+
+def parse_base(text: str) -> Any:
+    """A continuous law such as "norm(0, 1)", or a weighted sum of them."""
+    with _naming("base", text):
+        return Distribution.continuous("the base", _one_law(parse_sum(text))).law
+
+
+def parse_truth(text: str) -> "Truth":
+    """A weighted sum of atom(x), continuous laws, and at most one discrete law."""
+    from ssp.data.truth import Truth
+
+    with _naming("truth", text):
+        atoms: dict[float, float] = {}
+        countable: list[tuple[float, Any]] = []
+        continuous: list[tuple[float, Any]] = []
+        for weight, term in _weighted(parse_sum(text)):
+            if term.name == "atom":
+                atoms[_place(term)] = atoms.get(_place(term), 0) + weight
+            else:
+                law = _scipy_law(term)
+                (countable if Distribution(law).discrete else continuous).append((weight, law))
+        diffuse = _blend(continuous) if continuous else None
+        if not countable:
+            return Truth(atoms=atoms, diffuse=diffuse)
+        if atoms or len(countable) > 1:
+            raise ValueError("the atoms must be either one discrete law or terms atom(x)")
+        mass = math.fsum(weight for weight, _ in continuous)
+        return Truth(atoms=countable[0][1], diffuse=diffuse, diffuse_mass=mass)
+
+
+@contextmanager
+def _naming(what: str, text: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, ArithmeticError) as error:
+        shown = text if len(text) <= 80 else f"{text[:77]}..."
+        raise ValueError(f"in the {what} {shown!r}: {error}") from None
+
+
+def _finite(discount: float, concentration: float, *, base: Any = None) -> PitmanYor:
+    """The half of Pitman-Yor that has concentration / -discount species."""
+    return PitmanYor(check_number("discount", discount, high=0), concentration, base=base)
+
+
+def _family(name: str) -> tuple[str, Callable[..., SpeciesSampling]]:
+    families: dict[str, Any] = {"finite": _finite} | named_families()
+    for known, family in families.items():
+        if _bare(name) in (_bare(known), _bare(family.__name__)):
+            return known, family
+    raise ValueError(f"there is no family {name!r}; choose from {', '.join(sorted(families))}")
+
+
+def _bare(name: str) -> str:
+    return name.lower().replace("-", "").replace("_", "")
+
+
+def _arguments(term: Term) -> tuple[list[Any], dict[str, Any]]:
+    def build(argument: Argument) -> Any:
+        return _one_law(argument) if isinstance(argument, list) else argument
+
+    return list(map(build, term.args)), {key: build(value) for key, value in term.keywords.items()}
+
+
+def _weighted(terms: list[Term]) -> list[tuple[float, Term]]:
+    """The terms of positive weight, once the weights are seen to sum to one."""
+    if len(terms) > 1 and any(term.weight is None for term in terms):
+        raise ValueError("each term of a sum needs a weight, as in 0.4*atom(0) + 0.6*norm(2, 1)")
+    weights = [1.0 if term.weight is None else term.weight for term in terms]
+    total = math.fsum(check_number("a weight", weight, 0, 1, "[]") for weight in weights)
+    if abs(total - 1) > 1e-12:
+        raise ValueError(f"the weights sum to {total:.13g}, not to one (1/3 may be written so)")
+    return [(weight, term) for weight, term in zip(weights, terms, strict=True) if weight]
+
+
+def _place(atom: Term) -> float:
+    if atom.keywords or len(atom.args) != 1 or isinstance(atom.args[0], list):
+        raise ValueError("an atom takes one number, its place, as in atom(0)")
+    return float(atom.args[0])
+
+
+def _one_law(terms: list[Term]) -> Any:
+    return _blend([(weight, _scipy_law(term)) for weight, term in _weighted(terms)])
+
+
+def _blend(laws: list[tuple[float, Any]]) -> Any:
+    if len(laws) == 1:
+        return laws[0][1]
+    total = math.fsum(weight for weight, _ in laws)
+    parts = tuple(Distribution.continuous("a term of the sum", law) for _, law in laws)
+    return Blend(tuple(weight / total for weight, _ in laws), parts)
+
+
+def _scipy_law(term: Term) -> Any:
+    from scipy import stats
+
+    if term.name == "atom":
+        raise ValueError("only a truth may have atoms; use a law such as norm(0, 1)")
+    kinds = stats.rv_continuous, stats.rv_discrete
+    laws = {name: law for name, law in vars(stats).items() if isinstance(law, kinds)}
+    if term.name not in laws:
+        raise ValueError(f"scipy.stats has no law {term.name!r}{_hint(term.name, ['atom', *laws])}")
+    if any(isinstance(value, list) for value in (*term.args, *term.keywords.values())):
+        raise ValueError(f"the arguments of {term.name} must be numbers")
+    law = laws[term.name]
+    try:
+        return law(*term.args, **term.keywords)
+    except TypeError:
+        shifts = "loc=0, scale=1" if isinstance(law, stats.rv_continuous) else "loc=0"
+        usage = ", ".join(filter(None, [law.shapes, shifts]))
+        raise ValueError(f"wrong arguments; write {term.name}({usage})") from None
+
+
+def _hint(name: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(name.lower(), known, 3)
+    return f"; did you mean {' or '.join(close)}?" if close else ""

@@ -1,0 +1,146 @@
+"""The options that several commands share, and what they turn into."""
+
+import argparse
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ssp.cli.syntax import parse_number
+from ssp.plots.style import figure_format
+
+if TYPE_CHECKING:
+    from ssp.data.truth import Truth
+    from ssp.priors.base import SpeciesSampling
+
+_FAMILIES = (
+    "dirichlet(t), pitman-yor(s, t), finite(s, t), nig(t), ngg(s, beta), gnedin(gamma),"
+    " mfm(s, LAW) or mdp(LAW), with discount s and concentration t"
+)
+
+
+def add_prior(parser: Any, default: str | None = None, several: bool = False) -> None:
+    """--prior and --base, for `prior_of`, or with `several` for `priors_of`."""
+    note = "; repeat it to compare priors" if several else ""
+    note += f" (default: {default})" if default else ""
+    parser.add_argument(
+        "--prior", action="append", required=not default, metavar="PRIOR", help=_FAMILIES + note
+    )
+    parser.set_defaults(default_prior=default)
+    parser.add_argument(
+        "--base", metavar="LAW", help='the base measure: a scipy.stats law such as "norm(0, 1)"'
+    )
+
+
+def add_truth(parser: Any) -> None:
+    """--truth, for `truth_of`."""
+    parser.add_argument(
+        "--truth",
+        required=True,
+        help="where the data come from: a weighted sum of atom(x) and scipy.stats laws, such as"
+        ' "0.4*atom(0) + 0.6*norm(2, 1)" or "0.7*zipf(2) + 0.3*norm()"',
+    )
+
+
+def add_seed(parser: Any) -> None:
+    parser.add_argument("--seed", type=seed, metavar="N", help="makes the result repeatable")
+
+
+def add_json(parser: Any) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object, not a report")
+
+
+def add_plot(parser: Any) -> None:
+    """--plot, for `ssp.plots.style.save`."""
+    parser.add_argument(
+        "--plot", type=figure_path, metavar="FILE", help="save a figure: .png, .pdf or .svg"
+    )
+
+
+def add_out(parser: Any, help: str) -> None:
+    parser.add_argument("--out", type=output_path, metavar="FILE", help=help)
+
+
+def priors_of(args: argparse.Namespace) -> "dict[str, SpeciesSampling]":
+    """Each --prior, by the text that was typed, with the --base."""
+    from ssp.cli.expressions import parse_base, parse_prior
+
+    base = None if args.base is None else parse_base(args.base)
+    return {text.strip(): parse_prior(text, base) for text in args.prior or [args.default_prior]}
+
+
+def prior_of(args: argparse.Namespace) -> "SpeciesSampling":
+    prior, *others = priors_of(args).values()
+    if others:
+        raise ValueError("this command takes one --prior")
+    return prior
+
+
+def truth_of(args: argparse.Namespace) -> "Truth":
+    from ssp.cli.expressions import parse_truth
+
+    return parse_truth(args.truth)
+
+
+# Types for add_argument.
+
+
+def size(text: str) -> int:
+    """A whole number, written as 1000000, 1_000_000, 1e6 or 10**6."""
+    try:
+        value = parse_number(text)
+    except ValueError:
+        value = -1
+    if not (0 <= value <= 2**53 and value == int(value)):
+        raise argparse.ArgumentTypeError(
+            f"must be a whole number from 0 to 2**53, such as 1000 or 1e15, got {text!r}"
+        )
+    return int(value)
+
+
+def seed(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"must be a whole number, 0 or more, got {text!r}")
+    return int(text)
+
+
+class OutputPath(str):
+    """The name of a file that the command will write."""
+
+
+def output_path(text: str) -> OutputPath:
+    """Refuses now what could not be written after the work."""
+    path = Path(os.path.realpath(text))
+    is_stream = os.path.exists(text) and not os.path.isfile(text)
+    if text == "-":
+        problem = "give a file name"
+    elif path.is_dir() or text.endswith(("/", os.sep)):
+        problem = "it is a folder"
+    elif not is_stream and not path.parent.is_dir():
+        problem = f"there is no folder {path.parent}"
+    elif (os.path.exists(text) and not os.access(text, os.W_OK)) or not (
+        is_stream or os.access(path.parent, os.W_OK)
+    ):
+        problem = "permission denied"
+    else:
+        return OutputPath(text)
+    raise argparse.ArgumentTypeError(f"cannot write {text!r}: {problem}")
+
+
+def figure_path(text: str) -> OutputPath:
+    os.environ["MPLBACKEND"] = "agg"  # a command opens no window
+    try:
+        figure_format(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    return output_path(text)
+
+
+def check_outputs(args: argparse.Namespace) -> None:
+    """No output may replace the input, or another output."""
+    taken = {os.path.realpath(args.file): "the input"} if hasattr(args, "file") else {}
+    for option, value in vars(args).items():
+        if isinstance(value, OutputPath):
+            path = os.path.realpath(value)
+            if path in taken:
+                raise ValueError(f"--{option} {value} would overwrite {taken[path]}")
+            taken[path] = f"the file of --{option}"

@@ -1,0 +1,63 @@
+"""Results as strict JSON, and as CSV in which text stays text."""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from ssp.support.files import atomic_write
+from ssp.support.text import printable
+
+
+def to_json(value: Any) -> str:
+    """Arrays become lists, numbers that are not finite null, and other objects their text."""
+    return json.dumps(_plain(value), allow_nan=False)
+
+
+def print_json(value: Any) -> None:
+    print(to_json(value))
+
+
+def write_json(path: str, value: Any) -> None:
+    with atomic_write(path) as file:
+        file.write(f"{to_json(value)}\n".encode())
+
+
+def write_csv(path: str, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
+    """None and NaN become empty cells."""
+    with atomic_write(path) as file:
+        text = io.TextIOWrapper(file, "utf-8", newline="")
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow(map(_cell, header))
+        writer.writerows(map(_cell, row) for row in rows)
+        text.detach()
+
+
+def write_columns(path: str, columns: Mapping[str, Any]) -> None:
+    """A CSV file from named columns of one length: arrays, lists, or those of a DataFrame."""
+    lists = [
+        column.tolist() if hasattr(column, "tolist") else column for _, column in columns.items()
+    ]
+    write_csv(path, list(columns), zip(*lists, strict=True))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if value is None or isinstance(value, int | str):
+        return value
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return _plain(value.tolist()) if hasattr(value, "tolist") else str(value)
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        # A spreadsheet would run these as formulas; the apostrophe marks them as text.
+        text = printable(value)
+        return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return None if value != value else value

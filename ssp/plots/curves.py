@@ -1,0 +1,98 @@
+"""Curves against the sample size, one panel a quantity."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ssp.diagnostics.curves import Curves
+from ssp.plots import style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+TITLES = {
+    "k": "Species seen",
+    "k_star": "Species outside the atoms",
+    "prob_new": "Probability of a new species",
+    "good_turing": "Share of singletons (Good-Turing)",
+    "p_plus": "Probability of one singleton, p+",
+    "S_n": "Smoothness, S_n (4.2)",
+    "C_n": "Gap to the frequencies, C_n (4.4)",
+    "atom_gap": "Gap on the atoms (4.5)",
+    "atom_mass": "Predictive mass on the atoms",
+    "species_distance": "Distinct values against the diffuse part",
+    "distance": "Distance from the truth",
+    "posterior_sd": "Posterior standard deviation",
+}
+
+
+def plot_curves(
+    tables: Mapping[str, Curves],
+    names: Sequence[str],
+    limits: Mapping[str, Mapping[str, float | None]] | None = None,
+    title: str | None = None,
+) -> "Figure":
+    """A panel for each of `names` that some table has, and a colour for each table.
+
+    Replicates show as their median and central 90%. `limits[label][name]` is the value that a
+    curve should tend to. A single table with an empty label gets no entry in the legend.
+    """
+    names = [name for name in names if any(name in table for table in tables.values())]
+    columns = 2 if len(names) == 4 else min(len(names), 3)
+    figure, panels = style.new_figure(math.ceil(len(names) / columns), columns, title=title)
+    for spare in panels[len(names) :]:
+        spare.remove()
+    for name, ax in zip(names, panels, strict=False):
+        _draw_panel(ax, name, tables, limits or {})
+    _add_legend(figure)
+    return figure
+
+
+def _draw_panel(
+    ax: "Axes",
+    name: str,
+    tables: Mapping[str, Curves],
+    limits: Mapping[str, Mapping[str, float | None]],
+) -> None:
+    medians = []
+    for (label, table), color in zip(tables.items(), cycle(style.COLORS)):
+        if name not in table:
+            continue
+        rows = np.atleast_2d(table[name])
+        low, median, high = np.quantile(rows, [0.05, 0.5, 0.95], axis=0)
+        medians.append(median)
+        marker = "o" if median.size == 1 else None
+        ax.plot(table.n, median, color=color, marker=marker, label=style.plain(label))
+        if len(rows) > 1:
+            ax.fill_between(table.n, low, high, color=color, **style.BAND)
+        if limit := limits.get(label, {}).get(name):
+            ax.axhline(limit, color=color, **style.LIMIT)
+    ax.set_xscale("log")
+    values = np.concatenate(medians)
+    positive = values[values > 0]
+    if positive.size and positive.max() > 30 * positive.min():
+        ax.set_yscale("log", nonpositive="mask")
+    else:
+        ax.set_ylim(0, 1.05 * ax.get_ylim()[1])
+    style.label(ax, TITLES.get(name, name), "sample size n")
+
+
+def _add_legend(figure: "Figure") -> None:
+    from matplotlib.lines import Line2D
+    from matplotlib.patches import Patch
+
+    lines = [line for ax in figure.axes for line in ax.lines]
+    named = {str(line.get_label()): line for line in lines}
+    handles: list[object] = [line for text, line in named.items() if not text.startswith("_")]
+    if any(ax.collections for ax in figure.axes):
+        handles.append(Patch(color=style.MUTED, label="90% of replicates", **style.BAND))
+    if any(line.get_linestyle() != "-" for line in lines):
+        handles.append(Line2D([], [], color=style.MUTED, label="predicted limit", **style.LIMIT))
+    if handles:
+        style.legend(
+            figure, handles=handles, loc="outside lower center", ncols=min(len(handles), 4)
+        )

@@ -1,0 +1,88 @@
+"""One look for every figure. Importing this module does not import matplotlib."""
+
+import os
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ssp.support.files import atomic_write
+from ssp.support.text import printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+#: For models and priors, in order; they stay apart for colour-blind readers.
+COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7b3294")
+INK = "#222222"  # data, and the truth
+MUTED = "#8a8a8a"  # what is there for reference
+BAND: dict[str, Any] = {"alpha": 0.2, "linewidth": 0}  # for fill_between
+LIMIT: dict[str, Any] = {"linestyle": (0, (4, 3)), "linewidth": 1.1}  # a predicted value
+FORMATS = ("png", "pdf", "svg", "eps", "jpg", "jpeg", "tif", "tiff", "webp")
+
+
+def require_matplotlib() -> None:
+    if find_spec("matplotlib") is None:
+        raise ImportError("figures need matplotlib; install it with: pip install matplotlib")
+
+
+def new_figure(
+    rows: int = 1, columns: int = 1, *, title: str | None = None, ax: "Axes | None" = None
+) -> "tuple[Figure, list[Axes]]":
+    """A figure and its panels, row by row; or, given the user's `ax`, that and its figure."""
+    if ax is not None:
+        return ax.figure.figure, [ax]
+    require_matplotlib()
+    from matplotlib import pyplot
+
+    size = (6.4, 4.2) if rows * columns == 1 else (max(4.0 * columns, 6.4), 3.0 * rows + 0.5)
+    figure = pyplot.figure(figsize=size, layout="constrained")
+    if "inline" in pyplot.get_backend():
+        pyplot.close(figure)  # a notebook shows the figure that is returned, and would twice
+    if title:
+        figure.suptitle(plain(title), x=0.01, ha="left", size=11, weight="bold", wrap=True)
+    panels = list(figure.subplots(rows, columns, squeeze=False).flat)
+    for panel in panels:
+        panel.set_prop_cycle(color=COLORS)
+        panel.spines[["top", "right"]].set_visible(False)
+        panel.spines[["left", "bottom"]].set_color(MUTED)
+        panel.tick_params(which="both", color=MUTED, labelsize=9)
+        panel.grid(color="#ececec", linewidth=0.8)
+        panel.set_axisbelow(True)
+    return figure, panels
+
+
+def plain(text: object) -> str:
+    """Users' text, safe from being read as mathtext or, in a legend, as a hidden label."""
+    escaped = printable(text).replace("$", r"\$")
+    return f" {escaped}" if escaped.startswith("_") else escaped
+
+
+def label(ax: "Axes", title: str = "", x: str = "", y: str = "") -> None:
+    """Name a panel and its axes, in plain text."""
+    ax.set_title(plain(title), loc="left", size=10)
+    ax.set_xlabel(plain(x), size=9)
+    ax.set_ylabel(plain(y), size=9)
+
+
+def legend(owner: "Axes | Figure", **placement: Any) -> None:
+    """The legend of a panel or a figure. Pass users' labels through `plain` first."""
+    owner.legend(frameon=False, fontsize=9, **placement)
+
+
+def figure_format(path: str | os.PathLike[str]) -> str:
+    """The format that a file name asks for; raises if no figure could be saved under it."""
+    suffix = Path(path).suffix.lower().removeprefix(".")
+    if suffix not in FORMATS:
+        raise ValueError(f"a figure's name must end in .png, .pdf or .svg, got {str(path)!r}")
+    require_matplotlib()
+    return suffix
+
+
+def save(figure: "Figure", path: str | os.PathLike[str]) -> None:
+    """Write the figure, whole or not at all, and close it."""
+    from matplotlib import pyplot
+
+    with atomic_write(path) as file:
+        figure.savefig(file, format=figure_format(path), dpi=150)
+    pyplot.close(figure)
