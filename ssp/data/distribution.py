@@ -1,5 +1,6 @@
 """One face for SciPy's frozen and new-style distributions."""
 
+import copyreg
 import reprlib
 from dataclasses import dataclass
 from typing import Any
@@ -42,6 +43,9 @@ class Distribution:
             )
         if getattr(law, "numargs", 0):
             raise TypeError(f"{name} needs its parameters: write {law.name}({law.shapes})")
+        if type(law).__name__ == "Normal":
+            # Left alone, SciPy's Normal(mu=5) comes out of a pickle as a standard normal.
+            copyreg.pickle(type(law), lambda n: (object.__new__, (type(n),), vars(n)))
         wrapped = cls(law)
         with np.errstate(all="ignore"):
             low, high = law.support()
