@@ -1,0 +1,1 @@
+"""Normal mixtures under a Gibbs prior."""

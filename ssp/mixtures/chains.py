@@ -1,0 +1,179 @@
+"""Running the chains, and what is kept of them."""
+
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ssp.mixtures.models import MixtureModel
+from ssp.mixtures.normals import LOG_WEIGHT, Mixtures, log_of
+from ssp.priors.gibbs import Gibbs
+from ssp.support.arrays import Floats, Ints, Labels
+from ssp.support.progress import Progress
+from ssp.support.threads import map_threads, stop_if_cancelled
+from ssp_core.mixture import Chain
+from ssp_core.mixture_clusters import Partition
+from ssp_core.mixture_normals import as_columns
+from ssp_core.variates import Stream
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+# Partitions are kept up to this many labels in all, but never fewer than FEWEST_PARTITIONS.
+_KEPT_LABELS = 1 << 22
+FEWEST_PARTITIONS = 100
+# A chain starts on at most this many points.
+_FIRST_POINTS = 128
+# The steps of one compiled call visit about this many points.
+_SLICE_POINTS = 1 << 18
+# Splits and merges per sweep, for each cluster of typical size.
+_ATTEMPTS = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """All chains, end to end.
+
+    Attributes
+    ----------
+    clusters
+        The occupied clusters of each draw, weighted by the chance that the next point joins them.
+    sizes
+        How many points each of those holds.
+    prob_new
+        For each draw, the chance that the next point opens a cluster.
+    kept, partitions
+        The draws whose labels are kept, and those labels, of shape (kept, points).
+    order
+        The index in the data of each of those points.
+    """
+
+    clusters: Mixtures
+    sizes: Labels
+    prob_new: Floats
+    kept: Ints
+    partitions: np.ndarray
+    order: Ints
+
+    @property
+    def states(self) -> Floats:
+        """One normal of each draw."""
+        return self.clusters.rows[self.clusters.bounds[:-1]]
+
+
+def spaced(total: int, count: int) -> Ints:
+    """`count` indices spread evenly over range(total), the last among them."""
+    return (np.arange(1, count + 1) * total - 1) // count
+
+
+class LogRatios:
+    """log V(n, k + 1) / V(n, k) by k, tabulated once for all chains, as far as any has gone."""
+
+    def __init__(self, prior: Gibbs, n: int) -> None:
+        self._prior, self._n = prior, n
+        self._table = np.full(1, -np.inf)
+        self._lock = threading.Lock()
+
+    def __call__(self, most: int) -> Floats:
+        with self._lock:
+            while len(self._table) <= most:
+                # Always the same pieces, so that no rounding depends on which chain asks first.
+                k = np.arange(len(self._table), 2 * len(self._table) + 15)
+                logs = np.full(k.size, -np.inf)
+                possible = k[k < min(self._n, self._prior.max_species)]
+                if possible.size:
+                    old, new = self._prior.next_weights(self._n - 1, possible)
+                    logs[: possible.size] = log_of(new) - np.log(old)
+                self._table = np.concatenate([self._table, logs])
+            return self._table
+
+
+class Sampler:
+    """Chains on the standardized points `z`, taken in the random `order`."""
+
+    def __init__(self, z: Floats, order: Ints, prior: Gibbs, model: MixtureModel) -> None:
+        self._n, self._order, self._prior, self._model = len(z), order, prior, model
+        self._columns = as_columns(z[order])
+        self._ratios = LogRatios(prior, self._n)
+
+    def start(self, labels: Labels, generator: "Generator") -> Chain:
+        """A chain on the first len(labels) points."""
+        partition = Partition(self._columns, labels, self._prior.discount, self._ratios)
+        model = self._model.compiled(self._columns, generator)
+        return Chain(partition, model, Stream(generator), stop_if_cancelled)
+
+    def run(
+        self,
+        generators: "list[Generator]",
+        draws: int,
+        burn: int,
+        workers: int | None,
+        progress: bool,
+    ) -> Draws:
+        chains = len(generators)
+        wanted = max(_KEPT_LABELS // self._n, FEWEST_PARTITIONS)
+        keep = np.zeros((chains, draws), np.uint8)
+        keep.flat[spaced(keep.size, min(wanted, keep.size))] = 1
+
+        def one_chain(index: int) -> list[tuple[np.ndarray, ...]]:
+            chain = self._warm_start(index, burn, generators[index])
+            for piece in self._slices(burn, bar.advance):
+                chain.advance(piece.stop - piece.start)
+                self._tune(chain)
+            pieces = self._slices(draws, bar.advance)
+            return [_record(chain, keep[index, piece]) for piece in pieces]
+
+        with Progress(chains * (draws + burn), "sweeps", progress) as bar:
+            records = map_threads(one_chain, range(chains), workers)
+        return self._collect([piece for chain in records for piece in chain], np.flatnonzero(keep))
+
+    def _warm_start(self, index: int, burn: int, generator: "Generator") -> Chain:
+        """Start on a few points, where moves are cheap and easy, and quadruple them in stages.
+
+        Chains start in turn from one cluster and from a cluster for each point, so that their
+        agreement means something.
+        """
+        stages = [self._n]
+        while stages[-1] > _FIRST_POINTS:
+            stages.append(stages[-1] // 4)
+        points = stages.pop()
+        groups = int(min(points, self._prior.max_species)) if index % 2 else 1
+        chain = self.start(np.arange(points, dtype=np.int32) % groups, generator)
+        for following in reversed(stages):
+            self._tune(chain)
+            chain.advance(max(burn // 10, 10_000 // points))
+            chain.admit(points := following)
+        self._tune(chain)
+        return chain
+
+    def _tune(self, chain: Chain) -> None:
+        """The more clusters, the rarer two anchors in one, and the cheaper an attempt.
+
+        This is done only before the draws, so their law is untouched.
+        """
+        shares = chain.sizes / chain.sizes.sum()
+        chain.attempts = min(_ATTEMPTS / (shares @ shares), self._model.most_attempts)
+
+    def _slices(self, steps: int, advance: Callable[[float], None]) -> Iterator[slice]:
+        length = max(_SLICE_POINTS // max(self._n, 256), 1)
+        for start in range(0, steps, length):
+            stop_if_cancelled()
+            yield slice(start, min(start + length, steps))
+            advance(min(length, steps - start))
+
+    def _collect(self, records: list[tuple[np.ndarray, ...]], kept: Ints) -> Draws:
+        *summaries, labels = zip(*records, strict=True)
+        counts, sizes, rows = map(np.concatenate, summaries)
+        distinct, which = np.unique(counts, return_inverse=True)
+        old, new = self._prior.next_weights(self._n, distinct)
+        joins = (sizes - self._prior.discount) * np.repeat(old[which], counts)
+        rows[:, LOG_WEIGHT] = log_of(joins)
+        clusters = Mixtures.of_lengths(rows, counts)
+        return Draws(clusters, sizes, new[which], kept, np.concatenate(labels), self._order)
+
+
+def _record(chain: Chain, keep: np.ndarray) -> tuple[np.ndarray, ...]:
+    counts, sizes, rows, labels = chain.record(keep)
+    return counts, sizes, rows, labels.astype(np.min_scalar_type(counts.max() - 1))

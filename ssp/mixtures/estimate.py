@@ -1,0 +1,143 @@
+"""One partition that stands for the posterior, and how often points share a cluster.
+
+The loss is the variation of information (Wade and Ghahramani 2018). Its posterior mean depends
+only on how the estimate's clusters overlap those of each sampled partition, so a greedy search
+(Dahl, Johnson and Müller 2022) needs no n x n matrix.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ssp.mixtures.chains import FEWEST_PARTITIONS, Draws, spaced
+from ssp.mixtures.normals import LOG_WEIGHT, Mixtures
+from ssp.support.arrays import Floats, Ints, Labels
+from ssp.support.errors import InfeasibleError
+from ssp.support.threads import map_threads, stop_if_cancelled
+from ssp_core.mixture_estimate import count_together, reassign
+
+MAX_COCLUSTERED = 20_000
+# The labels that a search reads in a pass, and the entries of its table of overlaps.
+_SEARCHED_LABELS, _OVERLAPS = 1 << 19, 1 << 26
+_PASSES = 20
+_PREDICTING_DRAWS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """`labels` of the data, and for each label a mixture: its share of the predictive density."""
+
+    labels: Labels
+    shares: Mixtures
+
+
+def estimate_partition(draws: Draws, workers: int) -> Estimate:
+    n, lengths = len(draws.order), draws.clusters.lengths[draws.kept]
+    count = min(len(lengths), max(_SEARCHED_LABELS // n, FEWEST_PARTITIONS))
+    chosen = spaced(len(lengths), min(count, max(_OVERLAPS // int(lengths.max()) ** 2, 4)))
+    partitions = np.ascontiguousarray(draws.partitions[chosen].T)
+    tries = min(max(8 * _SEARCHED_LABELS // partitions.size, 1), 16, n)
+
+    def search(start: int | None) -> _Search:
+        return _Search(partitions, lengths[chosen]).run(start)
+
+    best = min(map_threads(search, [None, *spaced(n, tries)], workers), key=_Search.loss)
+    in_data_order = np.empty(n, np.int32)
+    in_data_order[draws.order] = best.labels
+    used, firsts = np.unique(in_data_order, return_index=True)
+    used = used[np.argsort(firsts)]
+    renamed = np.zeros(len(best.sizes), np.int32)
+    renamed[used] = np.arange(len(used))
+    shares = _shares(draws, draws.kept[chosen], best.overlaps[:, used])
+    return Estimate(renamed[in_data_order], shares)
+
+
+def _shares(draws: Draws, searched: Ints, overlaps: np.ndarray) -> Mixtures:
+    """Divide each sampled cluster among the labels as its points are divided."""
+    rows = draws.clusters.rows_of(searched)
+    few = spaced(len(searched), min(len(searched), _PREDICTING_DRAWS))
+    among = np.isin(rows, draws.clusters.rows_of(searched[few]))
+    rows, overlaps = rows[among], overlaps[among]
+    label, where = np.nonzero(overlaps.T)
+    normals = draws.clusters.rows[rows[where]]
+    normals[:, LOG_WEIGHT] += np.log(overlaps[where, label] / draws.sizes[rows[where]])
+    return Mixtures.of_lengths(normals, np.bincount(label))
+
+
+def _entropy(counts: np.ndarray) -> Floats:
+    """c log c."""
+    return counts * np.log(np.maximum(counts, 1))
+
+
+class _Search:
+    """An estimate with no more clusters than the largest sampled partition."""
+
+    def __init__(self, partitions: np.ndarray, lengths: Ints) -> None:
+        self._partitions, self._offsets = partitions, np.cumsum(lengths) - lengths
+        self._steps = np.diff(_entropy(np.arange(len(partitions) + 2)))
+        self.labels = np.full(len(partitions), -1, np.int32)
+        self.sizes = np.zeros(lengths.max(), np.int32)
+        self.overlaps = np.zeros((lengths.sum(), lengths.max()), np.int32)
+
+    def run(self, start: int | None) -> "_Search":
+        """Place the points in turn from `start`, or all together; then improve on that."""
+        n = len(self.labels)
+        points = np.roll(np.arange(n), start or 0)
+        if start is None:
+            self._place(points, self.sizes[:1])
+        for _ in range(_PASSES):
+            moved = self._place(points, self.sizes)
+            if not self._merge() and moved <= n // 5000:
+                break
+        return self
+
+    def loss(self) -> float:
+        """The expected variation of information, times n, less a constant."""
+        used = self.sizes > 0
+        return float(self._costs(self.sizes[used], self.overlaps[:, used]).sum())
+
+    def _costs(self, sizes: np.ndarray, overlaps: np.ndarray) -> Floats:
+        return _entropy(sizes) - 2 * _entropy(overlaps).sum(axis=0) / len(self._offsets)
+
+    def _place(self, points: Ints, sizes: np.ndarray) -> int:
+        step, moved = max(_OVERLAPS // (len(self._offsets) * len(sizes)), 1), 0
+        fixed = (self._steps, self.labels, sizes, self.overlaps)
+        for start in range(0, len(points), step):
+            stop_if_cancelled()
+            moved += reassign(self._partitions, self._offsets, points[start : start + step], *fixed)
+        return moved
+
+    def _merge(self) -> bool:
+        """Join each cluster to the one that it most often meets, where that lowers the loss."""
+        used = np.flatnonzero(self.sizes)
+        sizes, overlaps = self.sizes[used], self.overlaps[:, used]
+        profiles = (overlaps / sizes).astype(np.float32)
+        affinity = profiles.T @ profiles
+        np.fill_diagonal(affinity, -1)
+        partners, costs = affinity.argmax(axis=1), self._costs(sizes, overlaps)
+        joined = self._costs(sizes + sizes[partners], overlaps + overlaps[:, partners])
+        gains, touched = costs + costs[partners] - joined, set[int]()
+        for i in np.argsort(-gains)[: np.count_nonzero(gains > 1e-9)]:
+            leaving, staying = used[i], used[partners[i]]
+            if leaving != staying and touched.isdisjoint((leaving, staying)):
+                touched.update((leaving, staying))
+                self.labels[self.labels == leaving] = staying
+                for counts in (self.sizes, self.overlaps.T):
+                    counts[staying] += counts[leaving]
+                    counts[leaving] = 0
+        return bool(touched)
+
+
+def coclustering(draws: Draws, points: Ints) -> Floats:
+    if len(points) > MAX_COCLUSTERED:
+        raise InfeasibleError(
+            f"co-clustering {len(points):,} points takes {8e-9 * len(points) ** 2:.3g} GB; choose"
+            f" at most {MAX_COCLUSTERED:,} with coclustering(points=), or use labels"
+        )
+    partitions = np.ascontiguousarray(draws.partitions.T[np.argsort(draws.order)[points]])
+    together = np.empty((len(points), len(points)))
+    for i, row in enumerate(together):
+        count_together(partitions, i, row[: i + 1])
+        together[:i, i] = row[:i]
+    together /= partitions.shape[1]
+    return together

@@ -1,0 +1,107 @@
+"""Fitting a normal mixture."""
+
+import reprlib
+from typing import Any
+
+import numpy as np
+
+from ssp.mixtures.chains import Sampler
+from ssp.mixtures.kernels import Kernel, NormalInverseGamma, NormalInverseWishart
+from ssp.mixtures.result import MixtureFit
+from ssp.mixtures.sample import LARGEST, Sample
+from ssp.priors.gibbs import Gibbs
+from ssp.support.arrays import Seed
+from ssp.support.checks import check_size
+from ssp.support.errors import InfeasibleError
+from ssp.support.threads import count_workers
+
+MAX_POINTS = 10**8
+# Numbers that the draws may hold for each of their clusters.
+MAX_STORED = 10**8
+
+
+def fit_mixture(
+    x: Any,
+    prior: Gibbs,
+    kernel: Kernel | None = None,
+    draws: int = 2000,
+    burn: int = 500,
+    chains: int = 4,
+    *,
+    rng: Seed = None,
+    workers: int | None = None,
+    progress: bool = True,
+) -> MixtureFit:
+    """Sample the posterior of a normal mixture, with no cap on the number of clusters.
+
+    Parameters
+    ----------
+    x : array or data frame of shape (n,) or (n, d)
+        Finite measurements.
+    prior : Gibbs
+        The prior of the partition: any named family, or one from `Gibbs.from_log_v`.
+    kernel : CommonVariance, NormalInverseGamma or NormalInverseWishart, optional
+        By default one of the last two, by the shape of x, with parameters from the data's scale.
+    draws, burn : int
+        The sweeps of each chain that are kept, and those that go before them.
+    chains : int
+    rng : seed or Generator, optional
+    workers : int, optional
+        Threads; by default one for each core. The result does not depend on it.
+    progress : bool
+        Whether a long fit shows a bar on a terminal.
+
+    Returns
+    -------
+    MixtureFit
+
+    Examples
+    --------
+    >>> from ssp import DirichletProcess
+    >>> x = [1.0, 1.1, 0.9, 1.2, 7.0, 7.1, 6.8, 7.2]
+    >>> fit_mixture(x, DirichletProcess(1), rng=0).labels.tolist()
+    [0, 0, 0, 0, 1, 1, 1, 1]
+    """
+    _check_types(prior, kernel)
+    draws, burn = check_size("draws", draws, 1), check_size("burn", burn)
+    chains, workers = check_size("chains", chains, 1, 10_000), count_workers(workers)
+    sample = Sample.of(x)
+    _check_room(sample, chains * draws)
+    kernel = kernel or (NormalInverseGamma() if sample.flat else NormalInverseWishart())
+    kernel = kernel.completed(sample)
+    model = kernel.model(sample, prior)
+    z = model.units.standardize(sample.points)
+    if not (near := np.abs(z) < LARGEST).all():
+        raise ValueError(
+            f"x holds {sample.points[~near][0]:g}, which is over {LARGEST:g} times the kernel's"
+            " scale from its centre; remove it, or give the kernel a larger scale"
+        )
+    generator = np.random.default_rng(rng)
+    seed, *seeds = generator.integers(2**63, size=1 + chains).tolist()
+    sampler = Sampler(z, generator.permutation(sample.n), prior, model)
+    kept = sampler.run(list(map(np.random.default_rng, seeds)), draws, burn, workers, progress)
+    return MixtureFit(prior, kernel, chains, sample, model, kept, seed, workers)
+
+
+def _check_types(prior: object, kernel: object) -> None:
+    if not isinstance(prior, Gibbs):
+        raise TypeError(
+            "prior must be a Gibbs prior, such as DirichletProcess(1) or PitmanYor(0.25, 1),"
+            f" got {reprlib.repr(prior)}"
+        )
+    if not isinstance(kernel, Kernel | None):
+        raise TypeError(
+            "kernel must be CommonVariance(), NormalInverseGamma() or NormalInverseWishart(),"
+            f" got {reprlib.repr(kernel)}"
+        )
+
+
+def _check_room(sample: Sample, draws: int) -> None:
+    if sample.n > MAX_POINTS:
+        raise InfeasibleError(f"x has {sample.n:,} points; fit a subsample of {MAX_POINTS:,}")
+    stored = draws * (sample.d + 1) * (sample.d + 2) // 2
+    if stored > MAX_STORED:
+        raise InfeasibleError(
+            f"{draws:,} draws in {sample.d} dimension(s) hold {stored:,} numbers for each cluster,"
+            f" more than {MAX_STORED:,}; use fewer draws or columns, with each point in a row"
+        )

@@ -1,0 +1,215 @@
+"""The result of `fit_mixture`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ssp.mixtures import convergence, report
+from ssp.mixtures.chains import Draws
+from ssp.mixtures.density import BAND_DRAWS, Densities, map_points, random_densities
+from ssp.mixtures.estimate import Estimate, coclustering, estimate_partition
+from ssp.mixtures.kernels import Kernel
+from ssp.mixtures.models import MixtureModel
+from ssp.mixtures.normals import log_of
+from ssp.mixtures.sample import LARGEST, Sample
+from ssp.priors.gibbs import Gibbs
+from ssp.priors.laws import Law, TableLaw
+from ssp.support.arrays import Floats, Ints, Labels, read_only, unwrap
+from ssp.support.checks import check_number, check_sizes
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Chains disagree above this R-hat.
+MAX_RHAT = 1.05
+# The trace of the log density follows this many of the points, chosen at random.
+_TRACED_POINTS = 256
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MixtureFit:
+    """Posterior draws of a normal mixture. Summaries are computed when first asked for.
+
+    Where a method takes points `x`, they are numbers in an array of any shape for a mixture on
+    the line, and otherwise have shape (..., d).
+
+    Attributes
+    ----------
+    prior : Gibbs
+    kernel : Kernel
+        With the parameters that were set from the data.
+    chains : int
+    """
+
+    prior: Gibbs
+    kernel: Kernel
+    chains: int
+    _sample: Sample
+    _model: MixtureModel
+    _draws: Draws
+    _seed: int
+    _workers: int
+
+    @property
+    def n(self) -> int:
+        """The number of points."""
+        return self._sample.n
+
+    @property
+    def data(self) -> Floats:
+        """The points, of shape (n, d)."""
+        return self._sample.points
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The names of the columns."""
+        return self._sample.names
+
+    @property
+    def num_clusters(self) -> Ints:
+        """The number of occupied clusters, of shape (chains, draws)."""
+        return self._draws.clusters.lengths.reshape(self.chains, -1)
+
+    @property
+    def num_clusters_law(self) -> Law:
+        """Its posterior law: the frequencies among the draws."""
+        counts = self._draws.clusters.lengths
+        least = int(counts.min())
+        return TableLaw.normalized(least, log_of(np.bincount(counts - least)))
+
+    @property
+    def labels(self) -> Labels:
+        """The partition of least expected variation of information that a search finds.
+
+        Clusters are numbered 0, 1, ... in order of first appearance.
+        """
+        return read_only(self._estimate.labels)
+
+    def density(self, x: ArrayLike) -> Any:
+        """The posterior mean density, which is that of the next point, new cluster included."""
+        return unwrap(np.exp(self.log_density(x)))
+
+    def log_density(self, x: ArrayLike) -> Any:
+        """Its logarithm, which stays finite far into the tails."""
+        z, shape, finite = self._standardize(x)
+        cost = self._draws.clusters.rows.size
+        logs = map_points(self._predictive.log_mean, z, cost, self._workers)
+        return unwrap(np.where(finite, logs - self._model.units.log_volume, -np.inf).reshape(shape))
+
+    def band(self, x: ArrayLike, level: float = 0.95) -> tuple[Any, Any]:
+        """Pointwise equal-tailed limits of the density, lower and upper.
+
+        They allow for the uncertainty of the partition, the clusters' parameters, their weights
+        and the clusters not yet seen. `level` may be at most 0.999.
+        """
+        tail = (1 - check_number("level", level, 0, 1 - 2 / BAND_DRAWS, "(]")) / 2
+        z, shape, finite = self._standardize(x)
+        densities, log_volume = self._random, self._model.units.log_volume
+
+        def limits(points: Floats) -> Floats:
+            return np.quantile(np.exp(densities.logs(points) - log_volume), [tail, 1 - tail], 0)
+
+        lower, upper = map_points(limits, z, densities.mixtures.rows.size, self._workers) * finite
+        return unwrap(lower.reshape(shape)), unwrap(upper.reshape(shape))
+
+    def predict(self, x: ArrayLike) -> Any:
+        """For each new point, the cluster of `labels` that it would most probably join."""
+        z, shape, finite = self._standardize(x)
+        if not finite.all():
+            raise ValueError("x holds an infinite value, which belongs to no cluster")
+        shares = self._estimate.shares
+
+        def likeliest(points: Floats) -> Labels:
+            return shares.log_densities(points).argmax(axis=0).astype(np.int32)
+
+        return unwrap(map_points(likeliest, z, shares.rows.size, self._workers).reshape(shape))
+
+    def coclustering(self, points: ArrayLike | None = None) -> Floats:
+        """For each pair of points, the posterior probability that they share a cluster.
+
+        `points` chooses some by index; at most 20,000 are allowed.
+        """
+        chosen = np.arange(self.n) if points is None else check_sizes("points", points).ravel()
+        if chosen.max(initial=0) >= self.n:
+            raise ValueError(f"points must be indices below n={self.n:,}, got {chosen.max():,}")
+        return coclustering(self._draws, chosen)
+
+    @property
+    def traces(self) -> dict[str, np.ndarray]:
+        """What the diagnostics follow, each of shape (chains, draws).
+
+        These are `num_clusters`; `log_density`, its mean over at most 256 of the points; and the
+        common `variance`, if there is one.
+        """
+        traces = {"num_clusters": self.num_clusters, "log_density": self._log_density_trace}
+        traces |= self._model.traces(self._draws.states)
+        return {name: trace.reshape(self.chains, -1).copy() for name, trace in traces.items()}
+
+    @property
+    def rhat(self) -> dict[str, float | None]:
+        """The rank-normalized split R-hat of each trace; None with under four draws."""
+        return {name: convergence.rhat(trace) for name, trace in self.traces.items()}
+
+    @property
+    def ess(self) -> dict[str, float | None]:
+        """The bulk effective sample size of each trace; None with under four draws."""
+        return {name: convergence.effective_size(trace) for name, trace in self.traces.items()}
+
+    @property
+    def converged(self) -> bool:
+        """Whether every R-hat is at most 1.05."""
+        return all(value is not None and value <= MAX_RHAT for value in self.rhat.values())
+
+    def summary(self) -> str:
+        """The number of clusters, the clusters of `labels`, and whether the chains agree."""
+        return report.summary(self)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each cluster of `labels`: its size, and its points' means and deviations."""
+        import pandas as pd
+
+        return pd.DataFrame(report.cluster_columns(self))
+
+    def to_arviz(self) -> Any:
+        """The `traces` as the posterior group of ArviZ's container."""
+        try:
+            import arviz
+        except ImportError as error:
+            raise ImportError("to_arviz needs ArviZ: pip install arviz") from error
+        convert = getattr(arviz, "convert_to_datatree", None) or arviz.convert_to_inference_data
+        return convert(self.traces)
+
+    def plot(self) -> Any:
+        """A figure of the density, the law of the number of clusters and the chains."""
+        from ssp.plots.mixture import plot_mixture
+
+        return plot_mixture(self)
+
+    def __repr__(self) -> str:
+        return report.headline(self)
+
+    def _standardize(self, x: ArrayLike) -> tuple[Floats, tuple[int, ...], np.ndarray]:
+        points, shape = self._sample.new_points(x)
+        z = np.nan_to_num(self._model.units.standardize(points), nan=LARGEST)
+        return np.clip(z, -LARGEST, LARGEST), shape, np.isfinite(points).all(axis=1)
+
+    @cached_property
+    def _predictive(self) -> Densities:
+        return Densities.predictive(self._draws, self._model, np.random.default_rng(self._seed))
+
+    @cached_property
+    def _random(self) -> Densities:
+        generator = np.random.default_rng([self._seed, 1])
+        return random_densities(self._predictive, self._draws, self.prior, self._model, generator)
+
+    @cached_property
+    def _estimate(self) -> Estimate:
+        return estimate_partition(self._draws, self._workers)
+
+    @cached_property
+    def _log_density_trace(self) -> Floats:
+        z = self._model.units.standardize(self.data[self._draws.order[:_TRACED_POINTS]])
+        return self._predictive.mean_logs(z) - self._model.units.log_volume

@@ -1,0 +1,261 @@
+"""Clusters on the line that share one variance, with an inverse gamma prior of scale one.
+
+Splits and merges integrate the variance out: held fixed, it would keep apart-lying groups
+lumped. They propose means as if the base were flat, so only its density enters their odds.
+"""
+cimport cython
+from libc.math cimport INFINITY, M_PI, exp, lgamma, log, sqrt
+
+from ssp_core.mixture_clusters cimport (
+    COUNT, Clusters, average, moments_of, normal_of, scatter, size_of
+)
+from ssp_core.mixture_models cimport FIRST, SECOND, WHOLE, Model
+from ssp_core.mixture_normals cimport LOG_HEIGHT, LOG_WEIGHT, MEAN, Block, score
+from ssp_core.variates cimport Rng, exponential, gamma, normal as gaussian, uniform
+
+import numpy as np
+
+cdef enum:
+    WIDTH = MEAN + 2
+    AUXILIARIES = 4
+
+
+cdef inline void set_normal(double *normal, double mean, double variance) noexcept nogil:
+    normal[LOG_HEIGHT] = -0.5 * log(2 * M_PI * variance)
+    normal[MEAN] = mean
+    normal[MEAN + 1] = 1 / sqrt(variance)
+
+
+cdef inline double within(Clusters clusters, Py_ssize_t slot) noexcept nogil:
+    """The sum of squares about the cluster's average."""
+    return max(scatter(moments_of(clusters, slot), 1, 0, 0), 0)
+
+
+cdef inline double misfit(const double *moments, double mean) noexcept nogil:
+    """What the sum of squares about `mean` adds to that."""
+    return moments[COUNT] * (average(moments, 1, 0) - mean) ** 2
+
+
+cdef class LocationModel(Model):
+    """What does not depend on the base. Subclasses add the offers and the means."""
+
+    cdef double shape, variance
+    # The variance's posterior, given the clusters outside the focus.
+    cdef double outer_shape, outer_scale
+
+    cdef int update_means(self, Clusters clusters, Rng *rng) except -1 nogil:
+        return 0
+
+    cdef int log_base(self, double *means, Py_ssize_t count) except -1 nogil:
+        """Replace means by the base's log density there."""
+        return 0
+
+    cdef void focus(self, Clusters clusters, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+        cdef Py_ssize_t slot
+        cdef double squares
+        self.outer_shape, self.outer_scale = self.shape, 1
+        for slot in range(clusters.slots):
+            if slot != a and slot != b:
+                squares = misfit(moments_of(clusters, slot), normal_of(clusters, slot)[MEAN])
+                self.outer_shape += 0.5 * size_of(clusters, slot)
+                self.outer_scale += 0.5 * (squares + within(clusters, slot))
+
+    cdef int update(self, Clusters clusters, Rng *rng) except -1 nogil:
+        self.focus(clusters, -1, -1)
+        self.variance = self.outer_scale / gamma(rng, self.outer_shape)
+        return self.update_means(clusters, rng)
+
+    cdef (double, double) variance_law(
+        self, Clusters trial, Py_ssize_t start, Py_ssize_t stop
+    ) noexcept nogil:
+        """The variance's shape and scale, once these slots' means are integrated out."""
+        cdef double shape = self.outer_shape, scale = self.outer_scale
+        cdef Py_ssize_t slot
+        for slot in range(start, stop):
+            shape += 0.5 * (size_of(trial, slot) - 1)
+            scale += 0.5 * within(trial, slot)
+        return shape, scale
+
+    cdef void guide(self, Clusters trial) noexcept nogil:
+        cdef double shape, scale, variance
+        cdef Py_ssize_t part
+        shape, scale = self.variance_law(trial, FIRST, WHOLE)
+        for part in range(2):
+            variance = scale / max(shape, 1) * (1 + 1 / size_of(trial, part))
+            set_normal(normal_of(trial, part), average(moments_of(trial, part), 1, 0), variance)
+
+    cdef double log_evidence(
+        self, Clusters trial, Py_ssize_t start, Py_ssize_t stop, bint proposed, Rng *rng
+    ) noexcept nogil:
+        """The marginal likelihood under a flat base; draws the means of a proposed side."""
+        cdef double shape, scale, total, variance, spread
+        cdef Py_ssize_t slot
+        shape, scale = self.variance_law(trial, start, stop)
+        total = lgamma(shape) - shape * log(scale)
+        variance = scale / gamma(rng, shape) if proposed else 0
+        for slot in range(start, stop):
+            total += 0.5 * log(2 * M_PI / size_of(trial, slot))
+            if proposed:
+                spread = sqrt(variance / size_of(trial, slot))
+                normal_of(trial, slot)[MEAN] = (
+                    average(moments_of(trial, slot), 1, 0) + spread * gaussian(rng)
+                )
+        return total
+
+    cdef int weigh(self, Clusters trial, bint splitting, Rng *rng, double *gain) except -1 nogil:
+        cdef double logs[3]
+        cdef Py_ssize_t slot
+        gain[0] = self.log_evidence(trial, FIRST, WHOLE, splitting, rng)
+        gain[0] -= self.log_evidence(trial, WHOLE, WHOLE + 1, not splitting, rng)
+        for slot in range(3):
+            logs[slot] = normal_of(trial, slot)[MEAN]
+        self.log_base(logs, 3)
+        gain[0] += logs[FIRST] + logs[SECOND] - logs[WHOLE]
+        return 0
+
+
+@cython.final
+cdef class ConjugateLocationModel(LocationModel):
+    """The base is a normal law."""
+
+    cdef double base[WIDTH]
+    cdef double offer[WIDTH]
+    cdef double base_variance
+
+    def __init__(self, double shape, double mean, double variance):
+        self.offers, self.shape, self.base_variance = 1, shape, variance
+        set_normal(self.base, mean, variance)
+
+    cdef void score_offers(
+        self, Block block, Py_ssize_t start, double log_weight, double *table
+    ) noexcept nogil:
+        self.offer[LOG_WEIGHT] = log_weight
+        score(block, self.offer, 1, table)
+
+    cdef int open(
+        self, Py_ssize_t offer, const double *moments, double *normal, Rng *rng
+    ) except -1 nogil:
+        cdef double noise = self.variance / moments[COUNT], centre = average(moments, 1, 0)
+        cdef double total = noise + self.base_variance
+        centre += noise / total * (self.base[MEAN] - centre)
+        centre += sqrt(self.base_variance / total * noise) * gaussian(rng)
+        set_normal(normal, centre, self.variance)
+        return 0
+
+    cdef int update_means(self, Clusters clusters, Rng *rng) except -1 nogil:
+        cdef Py_ssize_t slot
+        for slot in range(clusters.slots):
+            self.open(0, moments_of(clusters, slot), normal_of(clusters, slot), rng)
+        set_normal(self.offer, self.base[MEAN], self.base_variance + self.variance)
+        return 0
+
+    cdef int log_base(self, double *means, Py_ssize_t count) except -1 nogil:
+        cdef Py_ssize_t i
+        for i in range(count):
+            means[i] = (means[i] - self.base[MEAN]) ** 2 / self.base_variance
+            means[i] = self.base[LOG_HEIGHT] - 0.5 * means[i]
+        return 0
+
+
+@cython.final
+cdef class AuxiliaryLocationModel(LocationModel):
+    """Any base, given as `sample()`, a batch of draws, and `log_density(means)`.
+
+    New clusters come from a few draws of the base that stay on offer through a sweep: the
+    Reuse algorithm of Favaro and Teh (2013).
+    """
+
+    cdef object sample, log_density
+    cdef const double[::1] supply
+    cdef Py_ssize_t left
+    cdef double auxiliaries[AUXILIARIES][WIDTH]
+    cdef double[::1] candidates
+
+    def __init__(self, double shape, sample, log_density):
+        self.offers, self.shape = AUXILIARIES, shape
+        self.sample, self.log_density = sample, log_density
+        self.candidates = np.empty(0)
+
+    cdef int draw_base(self, double *mean) except -1 nogil:
+        if self.left == 0:
+            with gil:
+                self.supply = self.sample()
+            self.left = self.supply.shape[0]
+        self.left -= 1
+        mean[0] = self.supply[self.left]
+        return 0
+
+    cdef int log_base(self, double *means, Py_ssize_t count) except -1 nogil:
+        with gil:
+            values = np.asarray(<double[:count]>means)
+            values[:] = self.log_density(values.copy())
+        return 0
+
+    cdef void score_offers(
+        self, Block block, Py_ssize_t start, double log_weight, double *table
+    ) noexcept nogil:
+        cdef Py_ssize_t offer
+        for offer in range(AUXILIARIES):
+            self.auxiliaries[offer][LOG_WEIGHT] = log_weight - log(<double>AUXILIARIES)
+        score(block, self.auxiliaries[0], AUXILIARIES, table)
+
+    cdef int open(
+        self, Py_ssize_t offer, const double *moments, double *normal, Rng *rng
+    ) except -1 nogil:
+        set_normal(normal, self.auxiliaries[offer][MEAN], self.variance)
+        return self.draw_base(&self.auxiliaries[offer][MEAN])
+
+    cdef void close(self, const double *normal, Rng *rng) noexcept nogil:
+        self.auxiliaries[<int>(uniform(rng) * <double>AUXILIARIES)][MEAN] = normal[MEAN]
+
+    cdef int update_means(self, Clusters clusters, Rng *rng) except -1 nogil:
+        cdef Py_ssize_t slot, offer
+        cdef double mean = 0
+        cdef double *normal
+        for slot in range(clusters.slots):
+            normal = normal_of(clusters, slot)
+            self.draw_base(&mean)
+            if self.log_odds(moments_of(clusters, slot), mean, normal[MEAN]) < -exponential(rng):
+                mean = normal[MEAN]
+            set_normal(normal, mean, self.variance)
+        for offer in range(AUXILIARIES):
+            self.draw_base(&mean)
+            set_normal(self.auxiliaries[offer], mean, self.variance)
+        return self.move_means(clusters, rng)
+
+    cdef double log_odds(self, const double *moments, double new, double old) noexcept nogil:
+        """The log likelihood ratio of two means."""
+        return 0.5 * (misfit(moments, old) - misfit(moments, new)) / self.variance
+
+    cdef int move_means(self, Clusters clusters, Rng *rng) except -1 nogil:
+        """A Metropolis step for each mean, with one call of the base's density for them all.
+
+        Half the proposals come from the likelihood. The rest are random walks of any scale, for
+        a base that is sharper than the likelihood or ends short of it.
+        """
+        cdef Py_ssize_t k = clusters.slots, slot
+        cdef double spread
+        if self.candidates.shape[0] < 4 * k:
+            with gil:
+                self.candidates = np.empty(8 * k)
+        cdef double *old = &self.candidates[0]
+        cdef double *new = old + k
+        cdef double *proposals = new + k
+        cdef double *odds = proposals + k
+        cdef const double *moments
+        for slot in range(k):
+            moments, old[slot] = moments_of(clusters, slot), normal_of(clusters, slot)[MEAN]
+            spread = sqrt(self.variance / moments[COUNT]) * gaussian(rng)
+            if uniform(rng) < 0.5:
+                new[slot], odds[slot] = average(moments, 1, 0) + spread, 0
+            else:
+                new[slot] = old[slot] + 3 * spread * exp(-2 * exponential(rng))
+                odds[slot] = self.log_odds(moments, new[slot], old[slot])
+            proposals[slot] = new[slot]
+        self.log_base(old, 2 * k)
+        for slot in range(k):
+            if odds[slot] + new[slot] - old[slot] > -exponential(rng):
+                normal_of(clusters, slot)[MEAN] = proposals[slot]
+            elif old[slot] == -INFINITY:  # only a chain's start lies outside the support
+                self.draw_base(&normal_of(clusters, slot)[MEAN])
+        return 0

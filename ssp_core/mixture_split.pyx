@@ -1,0 +1,172 @@
+"""Metropolis-Hastings moves that split a cluster or merge two.
+
+Two points are drawn as anchors (Jain and Neal 2004). If they share a cluster, its other points are
+dealt out between them in turn (Dahl 2003); if not, their clusters are merged. The two normals
+that steer the deal are refitted only each time the parts have grown by a quarter, so that the
+points in between can be scored as vectors.
+"""
+cimport cython
+from libc.math cimport INFINITY, lgamma, log
+from libc.stdint cimport int32_t
+
+from ssp_core.mixture_clusters cimport (
+    Clusters, Partition, add_point, moments_of, normal_of, pool_moments, size_of
+)
+from ssp_core.mixture_models cimport FIRST, SECOND, WHOLE, Model
+from ssp_core.mixture_normals cimport LANES, LOG_WEIGHT, Block, Choices, choose, score
+from ssp_core.variates cimport Rng, exponential, uniform
+
+import numpy as np
+
+
+@cython.final
+cdef class SplitMerge:
+    """The points must be in random order. Accepted moves leave the weights to be drawn anew."""
+
+    def __init__(self, Partition partition, Model model):
+        self.partition, self.model = partition, model
+        self.trial = Clusters(partition.d, 3)
+        self.members = np.empty(partition.data.stride, np.int32)
+        self.parts = np.empty(partition.data.stride, np.uint8)
+        self.gathered = np.zeros(partition.d * LANES)
+
+    cdef int attempt(self, Rng *rng) except -1 nogil:
+        cdef Py_ssize_t n = self.partition.n
+        cdef const int32_t *labels = self.partition.labels
+        self.rng = rng
+        self.first = <Py_ssize_t>(uniform(rng) * n)
+        self.second = (self.first + 1 + <Py_ssize_t>(uniform(rng) * (n - 1))) % n
+        self.model.focus(self.partition, labels[self.first], labels[self.second])
+        if labels[self.first] == labels[self.second]:
+            return self.split(-exponential(rng))
+        return self.merge(-exponential(rng))
+
+    cdef int split(self, double threshold) except -1 nogil:
+        cdef int32_t *labels = self.partition.labels
+        cdef int32_t old = labels[self.first], new
+        cdef double odds = 0, log_chance
+        cdef Py_ssize_t i
+        if self.partition.log_ratios[self.partition.k] == -INFINITY:
+            return 0
+        log_chance = self.allocate(True, -INFINITY)
+        self.trial.copy(WHOLE, self.partition, old)
+        self.log_odds(True, &odds)
+        if not odds - log_chance > threshold:
+            return 0
+        new = <int32_t>self.partition.open_slot()
+        self.adopt(old, FIRST)
+        self.adopt(new, SECOND)
+        labels[self.second] = new
+        for i in range(self.size):
+            labels[self.members[i]] = new if self.parts[i] else old
+        return 0
+
+    cdef int merge(self, double threshold) except -1 nogil:
+        cdef int32_t *labels = self.partition.labels
+        cdef int32_t staying = labels[self.first], leaving = labels[self.second]
+        cdef double odds = 0
+        cdef Py_ssize_t i
+        self.trial.copy(FIRST, self.partition, staying)
+        self.trial.copy(SECOND, self.partition, leaving)
+        pool_moments(
+            moments_of(self.trial, FIRST),
+            moments_of(self.trial, SECOND),
+            moments_of(self.trial, WHOLE),
+            self.trial.d,
+        )
+        self.log_odds(False, &odds)
+        # The chance of the reverse deal is at most one, so most merges fail without it.
+        threshold += odds
+        if not (threshold < 0 and self.allocate(False, threshold) > threshold):
+            return 0
+        self.adopt(staying, WHOLE)
+        labels[self.second] = staying
+        for i in range(self.size):
+            labels[self.members[i]] = staying
+        self.partition.close_slot(leaving)
+        self.partition.compact()
+        return 0
+
+    cdef void adopt(self, Py_ssize_t slot, Py_ssize_t part) noexcept nogil:
+        self.partition.copy(slot, self.trial, part)
+        normal_of(self.partition, slot)[LOG_WEIGHT] = -INFINITY
+
+    cdef int log_odds(self, bint splitting, double *odds) except -1 nogil:
+        """The posterior odds of the parts against the whole."""
+        cdef double discount = self.partition.discount
+        self.model.weigh(self.trial, splitting, self.rng, odds)
+        odds[0] += (
+            self.partition.log_ratios[self.partition.k - (not splitting)]
+            + lgamma(size_of(self.trial, FIRST) - discount)
+            + lgamma(size_of(self.trial, SECOND) - discount)
+            - lgamma(size_of(self.trial, WHOLE) - discount)
+            - lgamma(1 - discount)
+        )
+        return 0
+
+    cdef void gather(self) noexcept nogil:
+        """List the anchors' fellows, going round from the first anchor."""
+        cdef const int32_t *labels = self.partition.labels
+        cdef int32_t *members = &self.members[0]
+        cdef int32_t a = labels[self.first], b = labels[self.second]
+        cdef Py_ssize_t n = self.partition.n, second = self.second, size = 0, i, point
+        for i in range(self.first + 1, self.first + n):
+            point = i if i < n else i - n
+            members[size] = <int32_t>point
+            size += ((labels[point] == a) | (labels[point] == b)) & (point != second)
+        self.size = size
+
+    cdef double allocate(self, bint splitting, double floor) noexcept nogil:
+        """Deal the points out, or retrace the deal that gives the present two clusters.
+
+        Returns its log chance, or gives up once that is below `floor`.
+        """
+        cdef Block data = self.partition.data
+        cdef Py_ssize_t done = 0, stop, part, anchor
+        cdef int count
+        cdef double log_chance = 0
+        self.gather()
+        for part in range(2):
+            anchor = self.second if part else self.first
+            self.trial.clear_moments(part)
+            add_point(moments_of(self.trial, part), data.points + anchor, data.stride, data.d)
+        while done < self.size and log_chance > floor:
+            self.model.guide(self.trial)
+            for part in range(2):
+                normal_of(self.trial, part)[LOG_WEIGHT] = log(
+                    size_of(self.trial, part) - self.partition.discount
+                )
+            stop = min(done + 1 + done // 4, self.size)
+            while done < stop:
+                count = <int>min(stop - done, LANES)
+                log_chance += self.allocate_block(done, count, splitting)
+                done += count
+        return log_chance
+
+    cdef double allocate_block(self, Py_ssize_t start, int count, bint splitting) noexcept nogil:
+        cdef Block data = self.partition.data
+        cdef const int32_t *labels = self.partition.labels
+        cdef const int32_t *members = &self.members[start]
+        cdef double *x = &self.gathered[0]
+        cdef double table[2 * LANES]
+        cdef Choices choices
+        cdef double chosen = 1, total = 1
+        cdef Py_ssize_t row, part
+        cdef int lane
+        for row in range(data.d):
+            for lane in range(count):
+                x[row * LANES + lane] = data.points[row * data.stride + members[lane]]
+        for lane in range(LANES):
+            choices.uniforms[lane] = uniform(self.rng)
+        score(Block(x, LANES, data.d), self.trial.normals, 2, table)
+        choose(table, 2, &choices)
+        for lane in range(count):
+            if splitting:
+                part = choices.picks[lane] > 0
+            else:
+                part = labels[members[lane]] == labels[self.second]
+            self.parts[start + lane] = part
+            add_point(moments_of(self.trial, part), x + lane, LANES, data.d)
+            chosen *= table[part * LANES + lane] - part * table[lane]
+            total *= table[LANES + lane]
+        return log(chosen / total)
