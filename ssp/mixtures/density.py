@@ -106,7 +106,7 @@ def _draw_measures(
     rows = draws.clusters.rows_of(alike).reshape(size, k)
     seen, unseen = prior.draw_unseen(n, k, np.full(_CELLS, 1 / _CELLS), size, generator)
     unseen = np.sort(unseen, axis=1)
-    shares = dirichlet(draws.sizes[rows] - float(prior.discount), Stream(generator))
+    shares = dirichlet(draws.sizes[rows].astype(np.float64) - prior.discount, Stream(generator))
     atoms = model.draw_base(draws.clusters.rows[np.repeat(rows[:, 0], _ATOMS)], generator)
     normals = np.concatenate([draws.clusters.rows[rows], atoms.reshape(size, _ATOMS, -1)], axis=1)
     normals[..., LOG_WEIGHT] = log_of(np.hstack([seen[:, None] * shares, unseen[:, -_ATOMS:]]))

@@ -22,6 +22,8 @@ from ssp.support.checks import check_number, check_sizes
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # Chains disagree above this R-hat.
 MAX_RHAT = 1.05
@@ -182,16 +184,16 @@ class MixtureFit:
         convert = getattr(arviz, "convert_to_datatree", None) or arviz.convert_to_inference_data
         return convert(self.traces)
 
-    def plot(self) -> Any:
-        """A figure of the density, the law of the number of clusters and the chains."""
+    def plot(self, ax: "Axes | None" = None) -> "Figure":
+        """The fit, the law of the number of clusters and the chains; on `ax`, the fit alone."""
         from ssp.plots.mixture import plot_mixture
 
-        return plot_mixture(self)
+        return plot_mixture(self, ax)
 
     def __repr__(self) -> str:
         return report.headline(self)
 
-    def _standardize(self, x: ArrayLike) -> tuple[Floats, tuple[int, ...], np.ndarray]:
+    def _standardize(self, x: ArrayLike) -> tuple[Floats, tuple[int, ...], Any]:
         points, shape = self._sample.new_points(x)
         z = np.nan_to_num(self._model.units.standardize(points), nan=LARGEST)
         return np.clip(z, -LARGEST, LARGEST), shape, np.isfinite(points).all(axis=1)

@@ -61,23 +61,15 @@ class Sample:
         raise ValueError(f"x must have shape (m, {self.d}) like the data, got {values.shape}")
 
     def centre(self) -> Floats:
-        return self._bulk().mean(axis=0)
+        return bulk(self.points).mean(axis=0)
 
     def covariance(self) -> Floats:
         """Of all but far outliers, which would otherwise blur every cluster."""
-        for points in (self._bulk(), self.points):
+        for points in (bulk(self.points), self.points):
             flaw = self._flaw(points)
             if flaw is None:
                 return np.atleast_2d(np.cov(points, rowvar=False))
         raise ValueError(flaw)
-
-    def _bulk(self) -> Floats:
-        ends = [self.n // 10 + (self.n > 4), self.n // 2, self.n - 1 - self.n // 10 - (self.n > 4)]
-        low, middle, high = np.partition(self.points, ends, axis=0)[ends]
-        with np.errstate(over="ignore"):
-            far = (np.abs(self.points - middle) > _FENCE * (high - low)) & (high > low)
-        near = ~far.any(axis=1)
-        return self.points[near] if 2 * near.sum() > self.n else self.points
 
     def _flaw(self, points: Floats) -> str | None:
         """Why these points give no scale."""
@@ -102,6 +94,18 @@ class Sample:
         return f"columns {involved} of x are collinear; drop one of them, {way_out}"
 
 
+def bulk(points: Floats) -> Floats:
+    """The points, of shape (n, d), without far outliers."""
+    n = len(points)
+    trim = n // 10 + (n > 4)
+    ends = [trim, n // 2, n - 1 - trim]
+    low, middle, high = np.partition(points, ends, axis=0)[ends]
+    with np.errstate(over="ignore"):
+        far = (np.abs(points - middle) > _FENCE * (high - low)) & (high > low)
+    near = ~far.any(axis=1)
+    return points[near] if 2 * near.sum() > n else points
+
+
 def _numbers(x: Any) -> Floats:
     values = np.asarray(x)
     if values.dtype == object:
@@ -109,7 +113,7 @@ def _numbers(x: Any) -> Floats:
 
         missing = np.asarray(pd.isna(values))
     else:
-        missing = np.isnan(values) if values.dtype.kind == "f" else np.False_
+        missing = np.asarray(values != values)
     if isinstance(x, np.ma.MaskedArray):
         missing = missing | np.ma.getmaskarray(x)
     if missing.any():

@@ -1,0 +1,90 @@
+"""Fit a normal mixture to measurements: their density and their clusters.
+
+The number of clusters is not fixed in advance. Each cluster has its own variance, or covariance
+for several columns. With --base, the means come from that law and share one variance.
+"""
+
+import argparse
+from typing import TYPE_CHECKING, Any
+
+from ssp.cli import options
+from ssp.cli.output import print_json, write_columns
+from ssp.cli.reading import add_file_arguments
+from ssp.plots.style import save
+
+if TYPE_CHECKING:
+    from ssp.mixtures.result import MixtureFit
+
+EXAMPLES = """\
+ssp mixture velocities.txt --plot velocities.png
+ssp mixture geyser.csv --column waiting --column duration --out clusters.csv
+ssp mixture velocities.txt --prior "pitman-yor(0.5, 1)" --base "norm(20000, 10000)"
+"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_file_arguments(parser)
+    add = parser.add_argument
+    add(
+        "--column",
+        action="extend",
+        nargs="+",
+        metavar="NAME",
+        help="the columns to use, by name or number from 1; needed if several hold numbers",
+    )
+    options.add_prior(parser, default="dirichlet(1)")
+    for name, default, meaning in [
+        ("draws", 2000, "sweeps kept from each chain"),
+        ("burn", 500, "sweeps before those"),
+        ("chains", 4, "independent chains"),
+    ]:
+        text = f"{meaning} (default: {default})"
+        add(f"--{name}", type=options.size, default=default, metavar="N", help=text)
+    add("--workers", type=options.size, metavar="N", help="threads (default: one for each core)")
+    options.add_seed(parser)
+    options.add_json(parser)
+    options.add_out(parser, "save each point and its cluster as CSV")
+    options.add_plot(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    import pandas as pd
+
+    from ssp.data.measurements import read_measurements
+    from ssp.mixtures.fit import fit_mixture
+    from ssp.mixtures.kernels import CommonVariance
+
+    prior: Any = options.prior_of(args)
+    reading = {"sheet": args.sheet, "delimiter": args.delimiter, "header": args.header}
+    values, names = read_measurements(args.file, args.column, **reading), args.column or ["x"]
+    if args.base and len(names) > 1:
+        raise ValueError(f"--base is for one column, but {len(names)} are chosen; leave it out")
+    x = (
+        pd.Series(values, name=names[0])
+        if values.ndim == 1
+        else pd.DataFrame(values, columns=names)
+    )
+    kernel, sizes = CommonVariance() if args.base else None, (args.draws, args.burn, args.chains)
+    mix = fit_mixture(x, prior, kernel, *sizes, rng=args.seed, workers=args.workers)
+    if args.out:
+        name = "cluster"
+        while name in names:
+            name += "_"
+        write_columns(args.out, {**dict(zip(names, mix.data.T, strict=True)), name: mix.labels})
+    if args.plot:
+        save(mix.plot(), args.plot)
+    if args.json:
+        print_json(_record(mix))
+    else:
+        print(mix.summary())
+
+
+def _record(mix: "MixtureFit") -> dict[str, Any]:
+    law = mix.num_clusters_law
+    counts = range(law.support()[0], law.support()[1] + 1)
+    names = ["n", "names", "prior", "kernel", "rhat", "ess", "converged", "labels", "num_clusters"]
+    return {
+        **{name: getattr(mix, name) for name in names},
+        "num_clusters_law": dict(zip(counts, law.pmf(counts), strict=True)),
+        "clusters": mix.to_frame().to_dict("records"),
+    }
