@@ -23,6 +23,13 @@ class Spectrum:
         """From positive counts, one a species."""
         return cls(*np.unique(counts, return_counts=True))
 
+    @classmethod
+    def tallied(cls, counts: Ints, species: Ints) -> Self:
+        """From rows in any order, which may repeat a count or hold zeros."""
+        seen = (counts > 0) & (species > 0)
+        distinct, position = np.unique(counts[seen], return_inverse=True)
+        return cls(distinct, np.bincount(position, species[seen]).astype(np.int64))
+
     @property
     def n(self) -> int:
         return int(self.counts @ self.species)
