@@ -1,0 +1,31 @@
+"""Say whether the posterior comes to the truth as the sample grows, and if not, where it goes.
+
+Nothing is simulated. Without --base, the base is taken to differ from the truth's diffuse part.
+"""
+
+import argparse
+
+from ssp.cli import options, output
+from ssp.plots.style import save
+
+EXAMPLES = """\
+ssp consistency --prior "pitman-yor(0.5, 10)" --base "norm(0, 1)" \\
+    --truth "0.4*atom(0) + 0.6*norm(2, 1)" --plot limit.png
+ssp consistency --prior "mfm(-1, geom(0.1))" --truth "0.7*zipf(2) + 0.3*norm()" --json
+"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_prior(parser)
+    options.add_truth(parser)
+    options.add_json(parser)
+    options.add_plot(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from ssp.diagnostics.consistency import consistency
+
+    verdict = consistency(options.prior_of(args), options.truth_of(args))
+    if args.plot:
+        save(verdict.plot(), args.plot)
+    print(output.to_json(verdict.to_dict()) if args.json else verdict.summary())

@@ -1,0 +1,97 @@
+"""The prediction rule along a typical sample from a truth, in which each count is its mean."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ssp.data.spectrum import Spectrum
+from ssp.diagnostics.conditions import spectrum_conditions
+from ssp.diagnostics.curves import Curves, log_sizes
+from ssp.priors.base import SpeciesSampling
+from ssp.support.errors import InfeasibleError
+
+if TYPE_CHECKING:
+    from ssp.data.truth import Truth
+
+# Further out, a rule that is given as probabilities has too few digits left in p_j - n_j / n.
+LARGEST = 10**12
+PER_DECADE = 2
+# Above this many distinct counts, close ones are pooled: general priors pay for each.
+_DISTINCT = 8
+_NAMES = ("k", "prob_new", "p_plus", "S_n", "C_n", "atom_gap", "atom_mass")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Path(Curves):
+    """The curves of `conditions`, and `seen_mass`, as far as the prior can be followed.
+
+    Attributes
+    ----------
+    obstacle : str or None
+        Why the path ends before n = 1e12.
+    impossible : bool
+        Whether that is because the next sample has probability zero.
+    """
+
+    obstacle: str | None
+    impossible: bool
+
+    def __repr__(self) -> str:
+        return f"Path({', '.join(self)}; to n={self.n.max(initial=0):.3g})"
+
+
+def follow(prior: SpeciesSampling, truth: "Truth") -> Path:
+    """Evaluate the rule at ever larger typical samples, until the prior refuses."""
+    rows, obstacle, impossible = [], None, False
+    for n in log_sizes(LARGEST, PER_DECADE)[PER_DECADE:].tolist():
+        spectrum, atoms = typical_sample(truth, n)
+        try:
+            if impossible := not _is_possible(prior, spectrum):
+                obstacle = f"a sample of {spectrum.k:,} species has probability zero"
+                break
+            rows.append(spectrum_conditions(prior, spectrum, atoms))
+        except InfeasibleError as error:
+            obstacle = str(error)
+            break
+    curves = {name: np.array([getattr(row, name) for row in rows]) for name in _NAMES}
+    sizes = np.array([row.n for row in rows], np.int64)
+    diffuse = np.rint(sizes * truth.diffuse_mass)
+    # Unlike 1 - prob_new, this keeps its digits when it is small.
+    curves["seen_mass"] = curves["atom_mass"] + diffuse * curves["p_plus"]
+    return Path(sizes, curves, obstacle, impossible)
+
+
+def _is_possible(prior: SpeciesSampling, spectrum: Spectrum) -> bool:
+    if spectrum.k > prior.max_species:
+        return False
+    prior.require_possible(spectrum)
+    return True
+
+
+def typical_sample(truth: "Truth", n: int) -> tuple[Spectrum, Spectrum]:
+    """The spectrum of n draws, and its part on the atoms."""
+    diffuse = round(n * truth.diffuse_mass)
+    atoms = _atom_counts(truth, n - diffuse)
+    return Spectrum.tallied(np.append(atoms.counts, 1), np.append(atoms.species, diffuse)), atoms
+
+
+def _atom_counts(truth: "Truth", draws: int) -> Spectrum:
+    """Atoms that expect fewer than two draws share theirs out as singletons."""
+    runs = truth.atom_runs
+    expected, species = draws * runs.masses / runs.widths, runs.widths
+    expected, species = expected[expected >= 2], species[expected >= 2]
+    if expected.size > _DISTINCT:
+        span = np.log(expected / 2) / np.log(expected.max())
+        _, group = np.unique(np.floor(span * _DISTINCT), return_inverse=True)
+        totals, species = np.bincount(group, expected * species), np.bincount(group, species)
+        expected = totals / species
+    counts, species = np.floor(expected).astype(np.int64), species.astype(np.int64)
+    left = draws - int(counts @ species)
+    # What rounding took from the heavy atoms goes back to the heaviest, not to new species.
+    rounding = min(round((expected - counts) @ species), left)
+    if rounding:
+        heaviest = counts.argmax()
+        counts, species = np.append(counts, counts[heaviest] + rounding), np.append(species, 1)
+        species[heaviest] -= 1
+    return Spectrum.tallied(np.append(counts, 1), np.append(species, left - rounding))

@@ -1,0 +1,102 @@
+"""The answer to whether a prior is consistent at a truth."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from ssp.diagnostics.findings import Evidence
+from ssp.diagnostics.limit_measure import LimitMeasure
+from ssp.diagnostics.typical import Path, follow
+from ssp.priors.base import SpeciesSampling
+from ssp.support.text import paragraph, show, table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from ssp.data.truth import Truth
+
+_EVIDENCE = {
+    "theorem": "a theorem of Jang, Lee and Lee (2010)",
+    "derived": "a derived limit, confirmed numerically but not proved",
+    "numerical": "a computation at finite n, not a proof",
+}
+_STATES = {True: "holds", False: "fails", None: "not known"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Verdict:
+    """Whether the posterior concentrates at the truth; made by `consistency`.
+
+    Attributes
+    ----------
+    consistent : bool or None
+        None where it cannot be decided.
+    evidence : {"theorem", "derived", "numerical"} or None
+        What backs the verdict.
+    reason : str
+        Why, naming the result that it rests on.
+    smooth, separable, atom_condition : bool or None
+        The paper's conditions (4.2), (4.3) and (4.5).
+    prob_new : float or None
+        The limit of the probability of a new species.
+    limit : LimitMeasure or None
+        Where the posterior goes. None without a base, or where it has no known limit.
+    distance : float or None
+        The largest gap between the cdfs of `limit` and the truth.
+    """
+
+    prior: SpeciesSampling
+    truth: "Truth"
+    consistent: bool | None
+    evidence: Evidence | None
+    reason: str
+    smooth: bool | None
+    separable: bool | None
+    atom_condition: bool | None
+    prob_new: float | None
+    limit: LimitMeasure | None
+    distance: float | None
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    @property
+    def headline(self) -> str:
+        """One word: consistent, inconsistent or undetermined."""
+        return {True: "consistent", False: "inconsistent", None: "undetermined"}[self.consistent]
+
+    @cached_property
+    def path(self) -> Path:
+        """The curves of `conditions` along a typical sample, on which numerical verdicts rest."""
+        return follow(self.prior, self.truth)
+
+    def summary(self) -> str:
+        """A short report."""
+        rows = [
+            ("prior", repr(self.prior)),
+            ("truth", str(self.truth)),
+            ("evidence", _EVIDENCE.get(self.evidence or "", "none")),
+            ("smoothness (4.2)", _STATES[self.smooth]),
+            ("separability (4.3)", _STATES[self.separable]),
+            ("atom condition (4.5)", _STATES[self.atom_condition]),
+        ]
+        limits = [
+            ("P(new species) tends to", self.prob_new),
+            ("posterior tends to", self.limit),
+            ("largest gap in the cdf", self.distance),
+        ]
+        rows += [(name, show(value)) for name, value in limits if value is not None]
+        return f"{paragraph(f'{self.headline.capitalize()}. {self.reason}')}\n\n{table(rows, '<')}"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The attributes as plain values, with the limit as its three weights."""
+        plain = {field.name: getattr(self, field.name) for field in fields(self)}
+        masses = ("atom_mass", "diffuse_mass", "base_mass")
+        limit = self.limit and {name: getattr(self.limit, name) for name in masses}
+        return plain | {"prior": repr(self.prior), "truth": str(self.truth), "limit": limit}
+
+    def plot(self) -> "Figure":
+        """The conditions along a typical sample, and the limit's cdf beside the truth's."""
+        from ssp.plots.verdict import plot_verdict
+
+        return plot_verdict(self)

@@ -1,0 +1,65 @@
+"""The figure of a verdict."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ssp.data.distribution import Distribution
+from ssp.diagnostics.limit_measure import LimitMeasure
+from ssp.diagnostics.verdict import Verdict
+from ssp.plots import style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_CURVES = {
+    "prob_new": "new species",
+    "C_n": "C_n (4.4)",
+    "atom_gap": "gap on the atoms (4.5)",
+    "S_n": "S_n (4.2)",
+}
+
+
+def plot_verdict(verdict: Verdict) -> "Figure":
+    title = f"{verdict.prior!r}: {verdict.headline} at {verdict.truth}"
+    figure, panels = style.new_figure(1, 1 if verdict.limit is None else 2, title=title)
+    _draw_path(panels[0], verdict)
+    if verdict.limit is not None:
+        _draw_limit(panels[1], verdict.limit)
+    return figure
+
+
+def _draw_path(ax: "Axes", verdict: Verdict) -> None:
+    path = verdict.path
+    style.label(ax, "The conditions along a typical sample", "sample size n")
+    ax.set_xscale("log")
+    # Curves often coincide, so each is narrower than the one beneath it.
+    for (name, text), color, width in zip(
+        _CURVES.items(), style.COLORS, (4, 2, 1, 1.5), strict=False
+    ):
+        if path[name].any():
+            ax.plot(path.n, path[name], color=color, linewidth=width, label=text, marker=".")
+    if not ax.lines:
+        ax.text(0.5, 0.5, "no sample can be evaluated", ha="center", transform=ax.transAxes)
+        return
+    ax.set_yscale("log", nonpositive="mask")
+    if path.impossible:
+        ax.axvline(path.n[-1], color=style.MUTED, label="last possible sample", **style.LIMIT)
+    style.legend(ax)
+
+
+def _draw_limit(ax: "Axes", limit: LimitMeasure) -> None:
+    marks = limit.truth.grid(limit.base, 100)
+    low, high = np.quantile(marks, [0, 1])
+    bulk = marks[np.abs(limit.truth.cdf(marks) - 0.5) < 0.48]
+    if bulk.size > 2:  # a heavy tail must not squeeze the rest into a corner
+        low, high = max(low, bulk[0] - np.ptp(bulk)), min(high, bulk[-1] + np.ptp(bulk))
+    margin = (high - low) / 20
+    x = np.union1d(marks, np.linspace(low - margin, high + margin, 600))
+    ax.plot(x, Distribution(limit.base).cdf(x), color=style.MUTED, label="base", **style.LIMIT)
+    ax.plot(x, limit.cdf(x), color=style.COLORS[0], linewidth=3, label="limit")
+    ax.plot(x, limit.truth.cdf(x), color=style.INK, linewidth=1.2, label="truth")
+    ax.set_xlim(low - margin, high + margin)
+    style.label(ax, "Where the posterior goes", "x", "cdf")
+    style.legend(ax, loc="lower right")
