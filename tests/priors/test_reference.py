@@ -9,7 +9,12 @@ from ssp.data.spectrum import NestedSets
 from support.families import from_reference
 from support.shared import shared_json
 
-FAMILIES = ["DirichletProcess", "PitmanYor"]
+FAMILIES = [
+    "DirichletProcess",
+    "PitmanYor",
+    "NormalizedGeneralizedGamma",
+    "NormalizedInverseGaussian",
+]
 
 
 def moments(prior, counts, in_B, nu_B):

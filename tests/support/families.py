@@ -25,6 +25,11 @@ CASES = {
     "pitman-yor": Case(ssp.PitmanYor(0.5, 1, base=BASE), ssp.PitmanYor(0.56, 1)),
     "pitman-yor, t < 0": Case(ssp.PitmanYor(0.8, -0.3, base=BASE), ssp.PitmanYor(0.84, -0.3)),
     "finite": Case(ssp.PitmanYor(-0.7, 3.5, base=BASE), ssp.PitmanYor(-0.7, 4.2)),
+    "ngg": Case(
+        ssp.NormalizedGeneralizedGamma(0.3, 2, base=BASE), ssp.NormalizedGeneralizedGamma(0.3, 3)
+    ),
+    "nig": Case(ssp.NormalizedInverseGaussian(1, base=BASE), ssp.NormalizedInverseGaussian(1.7)),
+    "gnedin": Case(ssp.Gnedin(0.4, base=BASE), ssp.Gnedin(0.47)),
 }
 
 every_case = pytest.mark.parametrize("case", CASES.values(), ids=CASES)

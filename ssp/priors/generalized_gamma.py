@@ -1,0 +1,137 @@
+"""The normalized generalized gamma process."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from ssp.priors.conditional import log_generalized_gamma, share_with_seen
+from ssp.priors.dirichlet import DirichletProcess
+from ssp.priors.gibbs import Gibbs, Sizes
+from ssp.priors.limits import MAX_SPECIES, check_species
+from ssp.priors.pitman_yor import LARGEST, SMALLEST, PitmanYor, new_species_mean
+from ssp.priors.records import Limit
+from ssp.priors.states import over_states
+from ssp.support.arrays import Floats
+from ssp.support.checks import check_number
+from ssp.support.errors import InfeasibleError
+from ssp_core.births import Births
+from ssp_core.latent import GeneralizedGammaBirths, Latent
+from ssp_core.variates import Stream
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+CHUNK = 1 << 14  # states between chances for Ctrl-C
+
+
+class GeneralizedGammaRule(Gibbs):
+    """The integrals over the latent variable at a fixed discount and beta."""
+
+    beta: float
+    #: The paper's result on the family's consistency.
+    source: ClassVar[str]
+
+    @cached_property
+    def _latent(self) -> Latent:
+        return Latent(self.discount, self.beta)
+
+    def _checked(self, values: Any) -> Any:
+        if math.isnan(values if type(values) is float else values.sum()):
+            raise InfeasibleError(f"the quadrature for {self!r} cannot reach its accuracy here")
+        return values
+
+    def log_scaled_v(self, n: int, k: int) -> float:
+        return self._checked(self._latent.log_scaled_v(n, k))
+
+    def next_weights(self, n: Sizes, k: Sizes) -> tuple[Any, Any]:
+        if type(n) is type(k) is int:
+            old, new = self._latent.weights_at(n, k)
+        else:
+            old, new = over_states(self._latent.fill_weights, 2, n, k, CHUNK)
+        return old, self._checked(new)
+
+    def unseen_variance(self, n: Sizes, k: Sizes) -> Any:
+        return self._checked(over_states(self._latent.fill_variances, 1, n, k, CHUNK)[0])
+
+    def _draw_clocks(self, n: int, k: int, size: int, generator: "Generator") -> Floats:
+        """Posterior draws of beta (1 + U)**s."""
+        if n == 1:
+            return self.beta + generator.standard_exponential(size)
+        return self._latent.draw_clocks(Stream(generator), n, k, size)
+
+    def births(self, n: int, k: int, generator: "Generator") -> Births:
+        clock = self._draw_clocks(n, k, 1, generator)[0]
+        return GeneralizedGammaBirths(n, k, self.discount, clock)
+
+    def draw_unseen(
+        self, n: int, k: int, base_masses: Floats, size: int, generator: "Generator"
+    ) -> tuple[Floats, Floats]:
+        clocks, stream = self._draw_clocks(n, k, size, generator), Stream(generator)
+        logs = log_generalized_gamma(self.discount, clocks, base_masses, stream)
+        return share_with_seen(self.seen_weight(n, k), logs, stream)
+
+    def check_draws(self, n: int, k: int, m: int) -> None:
+        if k + m > MAX_SPECIES:
+            # A Pitman-Yor urn with the same odds of a new species is near enough, and quick.
+            n, k = max(n, 1), max(k, 1)
+            old, new = self.next_weights(n, k)
+            check_species(k + new_species_mean(self.discount, self.seen_weight(n, k), new / old, m))
+
+    def limit(self, diffuse_mass: float) -> Limit:
+        s = self.discount
+        return Limit(1.0, 1 - s, s * diffuse_mass, "theorem", self.source)
+
+
+@dataclass(frozen=True, repr=False)
+class NormalizedGeneralizedGamma(GeneralizedGammaRule):
+    r"""Normalized jumps with Lévy density in proportion to :math:`x^{-1-s} e^{-x}`.
+
+    The total before normalizing has Laplace transform :math:`\exp(-\beta((1 + u)^s - 1))`.
+
+    Parameters
+    ----------
+    discount : float
+        s, between 0 and 1. The number of species grows as :math:`n^s`.
+    beta : float
+        Above 0. A larger value gives more species.
+    base : continuous scipy.stats distribution, optional
+
+    Examples
+    --------
+    >>> round(NormalizedGeneralizedGamma(0.25, 48.4185).num_species(50).mean(), 2)
+    25.0
+    """
+
+    discount: float
+    beta: float
+
+    family = "ngg"
+    ranges: ClassVar = {"discount": (0, 1), "beta": (0, math.inf)}
+    source = "Example 7"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "discount", check_number("discount", self.discount, SMALLEST, 1))
+        object.__setattr__(self, "beta", check_number("beta", self.beta, SMALLEST, LARGEST))
+
+    @classmethod
+    def from_levy(cls, a: float, b: float, c: float, *, base: Any = None) -> Gibbs:
+        r"""The prior with Lévy density :math:`c x^{-1-a} e^{-bx}`.
+
+        At a = 0 that is `DirichletProcess(c)`, and at b = 0 it is `PitmanYor(a, 0)`.
+
+        Examples
+        --------
+        >>> NormalizedGeneralizedGamma.from_levy(0.5, 0, 3)
+        PitmanYor(discount=0.5, concentration=0)
+        """
+        a, b = check_number("a", a, 0, 1, "[)"), check_number("b", b, 0, ends="[)")
+        c = check_number("c", c, 0)
+        if a == b == 0:
+            raise ValueError("a and b cannot both be 0: the jumps would have an infinite sum")
+        if a == 0:
+            return DirichletProcess(c, base=base)
+        if b == 0:
+            return PitmanYor(a, 0, base=base)
+        return NormalizedGeneralizedGamma(a, c * math.gamma(1 - a) * b**a / a, base=base)

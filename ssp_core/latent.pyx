@@ -1,0 +1,385 @@
+"""The latent variable U of the normalized generalized gamma prior: integrals, draws and births.
+
+With x = u / (1 + u) and the clock g = beta (1 + u)**s, y = log U given (n, k) has the log-concave
+density x**n g**k exp(-g). Every value is formed as a difference from the mode, and u never is.
+"""
+cimport cython
+from libc.math cimport INFINITY, NAN, exp, expm1, fabs, fmax, fmin, lgamma, log, log1p, sqrt
+from libc.stdint cimport int64_t, uint64_t
+
+import numpy as np
+
+from ssp_core.births cimport Births, never
+from ssp_core.portable cimport count_bits
+from ssp_core.special cimport log_rising
+from ssp_core.variates cimport Rng, Stream, exponential, gamma, next_word, poisson, uniform
+
+
+cdef extern from "portable.h":
+    """
+    static SSP_VECTORIZED double ssp_reweigh(
+        double *SSP_RESTRICT, const double *, const double *, int, double *);
+    """
+
+
+cdef enum:
+    MAX_NODES = 2048
+    LANES = 8  # partial sums, which the compiler keeps in vector registers
+
+cdef double DEPTH = 56  # nodes reach this far below the mode, in logs
+cdef double GROWTH = 0.2  # of the log of the step, from one node to the next
+
+
+cdef struct Peak:
+    double s, n, k
+    double y, x, rest, clock, curvature  # at the mode; rest is 1 - x
+
+
+cdef struct Grid:
+    Peak peak
+    int size, padded
+    double weights[MAX_NODES]
+    # x, g and x g over their values at the mode: the effect of one more in n, in k and in both.
+    double factors[3][MAX_NODES]
+    double log_x[MAX_NODES]
+
+
+cdef inline double softplus(double y) noexcept nogil:
+    return fmax(y, 0) + log1p(exp(-fabs(y)))
+
+
+cdef Peak find_peak(double s, double beta, double n, double k) noexcept nogil:
+    """Solve n / u + s k = s g in logs, by Newton steps within a bracket."""
+    cdef Peak peak
+    cdef double y = log(n / (s * beta)), low = -INFINITY, high = INFINITY, small, pull, push
+    cdef int _
+    if y > 0:
+        y /= 1 + s
+    if log(k / beta) > s:
+        y = fmax(y, log(k / beta) / s)
+    peak.s, peak.n, peak.k = s, n, k
+    for _ in range(400):
+        small = exp(-fabs(y))
+        peak.y, peak.clock = y, beta * exp(s * (fmax(y, 0) + log1p(small)))
+        peak.x = (1 if y > 0 else small) / (1 + small)
+        peak.rest = (small if y > 0 else 1) / (1 + small)
+        pull, push = n * peak.rest + s * k * peak.x, s * peak.clock * peak.x
+        peak.curvature = (n - s * k) * peak.x * peak.rest + push * (peak.rest + s * peak.x)
+        if fabs(pull - push) < 0.1 * sqrt(peak.curvature):
+            break
+        if pull > push:
+            low = y
+        else:
+            high = y
+        y += log(pull / push) / (n * peak.rest / pull + s * peak.x)
+        if not low < y < high:
+            y = 0.5 * (low + high)
+    return peak
+
+
+cdef inline double log_density(
+    const Peak *peak, double y, double shift, double *log_x, double *clock
+) noexcept nogil:
+    """At y, which is `shift` from the mode. It, x and the clock are relative to the mode."""
+    cdef double log_growth  # of 1 + u
+    if fabs(shift) > 1:
+        log_x[0] = softplus(-peak.y) - softplus(-y)
+        log_growth = shift - log_x[0] if fmin(y, peak.y) > 0 else softplus(y) - softplus(peak.y)
+    elif peak.y > 0:
+        log_x[0] = -log1p(peak.rest * expm1(-shift))
+        log_growth = shift - log_x[0]
+    else:
+        log_growth = log1p(peak.x * expm1(shift))
+        log_x[0] = shift - log_growth
+    cdef double rise = expm1(peak.s * log_growth)
+    clock[0] = 1 + rise if rise > -0.5 else exp(peak.s * log_growth)
+    return peak.n * log_x[0] + peak.s * peak.k * log_growth - peak.clock * rise
+
+
+cdef inline double drop_at(const Peak *peak, double shift) noexcept nogil:
+    cdef double log_x = 0, clock = 0
+    return -log_density(peak, peak.y + shift, shift, &log_x, &clock)
+
+
+cdef inline double step_for(double curvature, double cutoff_rate) noexcept nogil:
+    """The trapezoid rule's step for 15 digits, on a peak that ends as exp(-exp(rate y))."""
+    return 1 / sqrt(2 * curvature + 18 * cutoff_rate * cutoff_rate)
+
+
+cdef void lay(Grid *grid, double s, double beta, double n, double k) noexcept nogil:
+    """Trapezoid nodes, those at the two ends first; `size` is 0 if they do not fit.
+
+    At a small discount a wide peak meets a sharp shoulder near log n, and the step then grows
+    smoothly from the one to the other.
+    """
+    grid.peak, grid.size = find_peak(s, beta, n, k), 0
+    cdef Peak *peak = &grid.peak
+    cdef double fine = step_for(peak.curvature, 1), coarse = step_for(s * s * peak.clock, s)
+    cdef double shoulder = log(n) + 3, extra = 0, turn = 0, origin = peak.y
+    if coarse > 2 * fine and drop_at(peak, shoulder - peak.y) < DEPTH:
+        origin, extra, turn = shoulder, coarse - fine, log(coarse / fine) + 1
+    elif coarse > 2 * fine and peak.y > shoulder:
+        fine = step_for(peak.curvature, s)
+
+    cdef double offset, step, value, clock = 0
+    cdef int direction, i, place, size = 2
+    for direction in range(-1, 2, 2):
+        i = (direction - 1) // 2
+        while True:
+            offset, step = fine * i, fine
+            if extra:
+                offset += extra / GROWTH * softplus(GROWTH * i - turn)
+                step += extra / (1 + exp(turn - GROWTH * i))
+            value = log_density(
+                peak, origin + offset, origin - peak.y + offset, &grid.log_x[size], &clock
+            )
+            place = size if value > -DEPTH else (direction + 1) // 2
+            grid.log_x[place], grid.weights[place] = grid.log_x[size], step * exp(value)
+            grid.factors[1][place] = clock
+            if place < 2:
+                break
+            size, i = size + 1, i + direction
+            if size == MAX_NODES - LANES:
+                return
+    grid.size = size
+
+
+cdef double mean_clock(const Grid *grid) noexcept nogil:
+    cdef double total = 0, moment = 0
+    cdef int i
+    for i in range(grid.size):
+        total += grid.weights[i]
+        moment += grid.weights[i] * grid.factors[1][i]
+    return grid.peak.clock * (moment / total)
+
+
+cdef void prepare_steps(Grid *grid) noexcept nogil:
+    cdef int i
+    grid.padded = (grid.size + LANES - 1) // LANES * LANES
+    for i in range(grid.size, grid.padded):
+        grid.weights[i] = grid.log_x[i] = grid.factors[1][i] = 0
+    for i in range(grid.padded):
+        grid.factors[0][i] = exp(grid.log_x[i])
+        grid.factors[2][i] = grid.factors[0][i] * grid.factors[1][i]
+
+
+cdef double reweigh "ssp_reweigh"(
+    double *weights, const double *factors, const double *clocks, int size, double *moment
+) noexcept nogil:
+    """Multiply the weights by the factors; their total, and their product with the clocks."""
+    cdef double[LANES] totals, moments
+    cdef double weight
+    cdef int block, i
+    for i in range(LANES):
+        totals[i] = moments[i] = 0
+    for block in range(size // LANES):
+        for i in range(LANES):
+            weight = weights[LANES * block + i] * factors[LANES * block + i]
+            weights[LANES * block + i] = weight
+            totals[i] += weight
+            moments[i] += weight * clocks[LANES * block + i]
+    for i in range(4):
+        totals[i] += totals[i + 4]
+        moments[i] += moments[i + 4]
+    moment[0] = (moments[0] + moments[2]) + (moments[1] + moments[3])
+    return (totals[0] + totals[2]) + (totals[1] + totals[3])
+
+
+cdef inline double seen_weight(double s, double n, double k) noexcept nogil:
+    return (n - k) + k * (1 - s)
+
+
+cdef void fill_weights(
+    double s, double beta, const int64_t *n, const int64_t *k, double *old, double *new, int size
+) noexcept nogil:
+    """p_new / A is s times the mean clock given (n + 1, k). Along a path the nodes are kept."""
+    cdef Grid grid
+    cdef double unseen = 0, moment = 0, total = 1, scale
+    cdef int64_t more_n = 2, more_k = 2, last_n = 0, last_k = 0
+    cdef int i, streak = 0
+    for i in range(size):
+        if i:
+            more_n, more_k = n[i] - n[i - 1], k[i] - k[i - 1]
+        if more_n or more_k:
+            # Chance neighbours start no walk, so that their last bits do not depend on the batch.
+            streak = streak + 1 if more_n | more_k == 1 else 0
+            scale = 0
+            if streak > 8 and n[i] <= last_n and k[i] <= last_k:
+                scale = reweigh(
+                    grid.weights, grid.factors[more_n + 2 * more_k - 1], grid.factors[1],
+                    grid.padded, &moment,
+                )
+            if scale > 0 and grid.weights[0] + grid.weights[1] < 1e-15 * scale:
+                unseen, total = s * grid.peak.clock * moment, scale
+            else:
+                lay(&grid, s, beta, n[i] + 1.0, k[i])
+                unseen, total = s * mean_clock(&grid), 1
+                if streak >= 8:
+                    prepare_steps(&grid)
+                    last_n, last_k = n[i] + n[i] // 12, k[i] + k[i] // 12
+        scale = 1 / (seen_weight(s, n[i], k[i]) * total + unseen)
+        old[i], new[i] = total * scale, unseen * scale
+
+
+cdef double variance_at(double s, double beta, double n, double k) noexcept nogil:
+    """From the first two moments of the mass seen, which need only those of x."""
+    cdef Grid grid
+    cdef double total = 0, first = 0, second = 0, offset, seen = seen_weight(s, n, k)
+    cdef int i
+    lay(&grid, s, beta, n, k)
+    for i in range(grid.size):
+        offset = expm1(grid.log_x[i])
+        total += grid.weights[i]
+        first += grid.weights[i] * offset
+        second += grid.weights[i] * offset * offset
+    first, second = first / total, second / total
+    second = n * (seen + 1) * (second - first * first) + s * k * (1 + first) ** 2
+    return seen * second / (n + 1) * (grid.peak.x / n) ** 2
+
+
+cdef double draw_clock(Rng *rng, const Peak *peak, double left, double right) noexcept nogil:
+    """Rejection from an envelope that is flat from `left` to `right`, then follows the chords."""
+    cdef double left_drop = drop_at(peak, left), right_drop = drop_at(peak, right)
+    cdef double left_tail = -left * exp(-left_drop) / left_drop
+    cdef double right_tail = right * exp(-right_drop) / right_drop
+    cdef double shift, drop, log_x = 0, clock = 0
+    while True:
+        shift = left - left_tail + uniform(rng) * (right - left + left_tail + right_tail)
+        drop = 0
+        if shift < left:
+            drop = left_drop + exponential(rng)
+            shift = left * drop / left_drop
+        elif shift > right:
+            drop = right_drop + exponential(rng)
+            shift = right * drop / right_drop
+        # The mode is not exact, so the envelope is lifted a little.
+        if log_density(peak, peak.y + shift, shift, &log_x, &clock) + drop > 0.3 - exponential(rng):
+            return peak.clock * clock
+
+
+cdef double reach(const Peak *peak, double shift) noexcept nogil:
+    """The first multiple of `shift` by a power of 2 at which the density has fallen by e."""
+    while drop_at(peak, shift) < 1:
+        shift *= 2
+    return shift
+
+
+@cython.final
+cdef class Latent:
+    """The integrals for one prior. They are NaN where the nodes do not fit."""
+
+    cdef double s, beta
+
+    def __init__(self, double discount, double beta):
+        self.s, self.beta = discount, beta
+
+    def weights_at(self, int64_t n, int64_t k):
+        """A and p_new."""
+        cdef double old = 0, new = 0
+        fill_weights(self.s, self.beta, &n, &k, &old, &new, 1)
+        return old, new
+
+    def fill_weights(self, const int64_t[::1] n, const int64_t[::1] k, double[:, :] out):
+        """A and p_new, in the two contiguous rows of `out`."""
+        with nogil:
+            fill_weights(self.s, self.beta, &n[0], &k[0], &out[0, 0], &out[1, 0], <int>n.shape[0])
+
+    def fill_variances(self, const int64_t[::1] n, const int64_t[::1] k, double[:, :] out):
+        """The variance of the unseen mass, in the one row of `out`."""
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(n.shape[0]):
+                out[0, i] = variance_at(self.s, self.beta, n[i], k[i])
+
+    def log_scaled_v(self, double n, double k):
+        """log of V(n, k) (1 - s)_(n-k)"""
+        cdef Grid grid
+        cdef double s = self.s, total = 0
+        cdef int i
+        lay(&grid, s, self.beta, n, k)
+        for i in range(grid.size):
+            total += grid.weights[i]
+        cdef double y = grid.peak.y
+        cdef double top = k * log(s * grid.peak.clock) - n * softplus(-y)
+        top -= self.beta * expm1(s * softplus(y))
+        top -= log_rising((n - k) + (1 - s), (k - 1) + s) + lgamma(1 - s)
+        return top + log(total) if grid.size else NAN
+
+    def draw_clocks(self, Stream stream not None, double n, double k, Py_ssize_t size):
+        """Exact posterior draws of the clock."""
+        clocks = np.empty(size)
+        cdef double[::1] out = clocks
+        cdef Peak peak = find_peak(self.s, self.beta, n, k)
+        cdef double step = step_for(peak.curvature, 1)
+        cdef double left = reach(&peak, -step), right = reach(&peak, step)
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(size):
+                out[i] = draw_clock(&stream.rng, &peak, left, right)
+        return clocks
+
+
+@cython.final
+cdef class GeneralizedGammaBirths(Births):
+    """In the time log(1 + u), repeats come at rate n - s k and births at rate s g."""
+
+    # The clock at the last draw, or at the pending birth if there is one.
+    cdef double discount, clock
+
+    def __init__(self, int64_t n, int64_t k, double discount, double clock):
+        Births.__init__(self, n, k)
+        self.discount, self.clock = discount, clock
+
+    cdef int64_t wait(self, Rng *rng, int64_t limit) except -1 nogil:
+        cdef double gap = exponential(rng), s = self.discount
+        cdef double repeats = expm1(log1p(gap / self.clock) / s)
+        repeats *= gamma(rng, seen_weight(s, self.n, self.k))
+        self.clock += gap
+        return self.n + 1 + poisson(rng, repeats) if repeats < 1e18 else never()
+
+    cdef bint flip(self, Rng *rng, uint64_t *mask) noexcept nogil:
+        """Thin events that come at a constant `ceiling`; time is drawn only where it matters."""
+        cdef double s = self.discount, seen = seen_weight(s, self.n, self.k)
+        cdef double rate = s * self.clock
+        if 64 * rate < seen + rate or seen + rate < 2048:
+            return False
+        # 64 draws outlast 256 mean waits with a probability below 1e-35.
+        cdef double ceiling = seen + 64 + rate * (1 + 300 * s / (seen + rate))
+        # The first 16 bits of a uniform settle a draw unless they fall between these bounds.
+        cdef uint64_t low = <int64_t>(65536 * (rate / ceiling))
+        cdef uint64_t band = <int64_t>(65536 * (1 - seen / ceiling)) - low
+        cdef uint64_t born = 0, word, digit, bit
+        cdef Rng local = rng[0]
+        cdef int i, j, timed = 0
+        for i in range(16):
+            word = next_word(&local)
+            for j in range(4):
+                digit = (word >> (16 * j)) & 65535
+                bit = digit < low
+                if digit - low <= band:
+                    rng[0] = local
+                    bit = self.settle(
+                        rng, (digit + uniform(rng)) / 65536, 4 * i + j + 1 - timed, ceiling,
+                        seen + 4 * i + j - s * count_bits(born),
+                    )
+                    local, timed = rng[0], 4 * i + j + 1
+                born = (born >> 1) | (bit << 63)
+        rng[0], mask[0] = local, born
+        if timed < 64:
+            self.pass_events(rng, 64 - timed, ceiling)
+        return True
+
+    cdef inline void pass_events(self, Rng *rng, int events, double ceiling) noexcept nogil:
+        self.clock += self.clock * expm1(self.discount * gamma(rng, events) / ceiling)
+
+    cdef bint settle(
+        self, Rng *rng, double level, int events, double ceiling, double seen
+    ) noexcept nogil:
+        """Whether the draw is a birth; an event that is neither birth nor repeat is passed over."""
+        while True:
+            self.pass_events(rng, events, ceiling)
+            if level * ceiling < self.discount * self.clock:
+                return True
+            if (1 - level) * ceiling <= seen:
+                return False
+            level, events = uniform(rng), 1
