@@ -24,22 +24,27 @@ def count(observations: Any, times: Ints | None = None, into: Counter | None = N
         weights = None if times is None else times[i * _SLICE : (i + 1) * _SLICE]
         if isinstance(part, list):
             counter._count_objects(part, weights)
-        elif _doubles_hold(part):
-            reals = np.require(part, np.float64, "CA")
-            counter._count_floats(reals, weights, part.dtype.kind == "f")
         else:
-            # tolist would turn nanosecond times into integers.
-            counter._count_objects(
-                list(part) if part.dtype.kind in "mM" else part.tolist(), weights
-            )
+            _count_array(counter, part, weights)
         stop_if_cancelled()
     return counter
 
 
-def _doubles_hold(array: np.ndarray) -> bool:
-    if array.dtype.kind in "iu" and array.itemsize == 8:
-        return int(array.min()) >= -MAX_SIZE and int(array.max()) <= MAX_SIZE
-    return array.dtype.kind in "biuf" and array.itemsize <= 8
+def _count_array(counter: Counter, array: np.ndarray, times: Ints | None) -> None:
+    kind, done = array.dtype.kind, 0
+    if kind == "f" and array.itemsize <= 8:
+        counter._count_floats(_packed(array, np.float64), times)
+        return
+    if kind in "bi" or (kind == "u" and (array.itemsize < 8 or array.max() <= MAX_SIZE)):
+        done = counter._count_integers(_packed(array, np.int64), times)
+    if done < array.size:
+        # tolist would turn nanosecond times into integers.
+        rest = list(array) if kind in "mM" else array[done:].tolist()
+        counter._count_objects(rest, None if times is None else times[done:])
+
+
+def _packed(array: np.ndarray, dtype: type) -> np.ndarray:
+    return array.astype(dtype, order="C", copy=not array.flags.aligned)
 
 
 def _slices(observations: Any) -> Iterable[Any]:
