@@ -267,6 +267,22 @@ cdef class Counter:
     def _counts(self):
         return np.frombuffer(self.copy_counts(), np.int64)
 
+    def _counts_of_counts(self):
+        cdef Counter spectrum = Counter.__new__(Counter)
+        cdef Table *table = &spectrum.table
+        cdef int64_t i, singletons = self.table.singletons
+        cdef uint64_t word = word_of(1)
+        if singletons:
+            count_words(table, &word, &singletons, 1)
+        for i in range(self.table.size):
+            if self.table.slots[i].count > 1:
+                reserve(table, 1)
+                word = word_of(<double>self.table.slots[i].count)
+                bump(table, word, home(word, table.shift), 1)
+        counts = np.frombuffer(spectrum.copy_words(0), np.float64).astype(np.int64)
+        order = counts.argsort()
+        return counts[order], spectrum._counts()[order]
+
     def _values(self, int64_t start=0):
         """The values from the species `start` on."""
         return self.words.values(np.frombuffer(self.copy_words(start), np.uint64))

@@ -206,7 +206,7 @@ cdef class Words:
         reals = words.view(np.float64)
         if not self.objects and (self.fractional or not words.size):
             return reals
-        if not self.objects and np.abs(reals).max() < 2.0**63:
+        if not self.objects and abs(reals).max() < 2.0**63:
             return reals.astype(np.int64)
         cdef const uint64_t[::1] keys = words
         cdef const double[::1] numbers = reals

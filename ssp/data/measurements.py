@@ -1,10 +1,10 @@
 """Reading measurements, for mixtures."""
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
 
-from ssp.data.files.cells import to_reals
 from ssp.data.files.options import Column, Options, option
 from ssp.data.files.source import Source
 from ssp.data.files.table import Table, open_table
@@ -42,16 +42,18 @@ def read_measurements(
     options = Options(sheet=sheet, delimiter=delimiter, header=header, columns=asked)
     with open_table(path, options) as table:
         chosen = [table.find(column) for column in asked] or [_only_numbers(table)]
-        lines, cells = table.load([*chosen, table.used[0]])
-    if names_total(cells[-1, -1]):
-        raise ValueError(f"line {lines[-1]}: {cells[-1, -1]!r} marks a row of totals; remove it")
-    reals = [to_reals(column, lines, table.dialect.delimiter) for column in cells.T[:-1]]
+        cells = table.load([*chosen, table.used[0]])
+    if names_total(last := cells.text(-1, -1)):
+        raise ValueError(f"line {cells.lines[-1]}: {last!r} marks a row of totals; remove it")
+    reals = [cells.reals(i) for i in range(len(chosen))]
+    for note in table.notes:
+        warnings.warn(note, UserWarning, stacklevel=2)
     return reals[0] if len(reals) == 1 else np.column_stack(reals)
 
 
 def _only_numbers(table: Table) -> int:
     if not table.head:
-        raise ValueError("the file holds a header but no data")
+        raise ValueError("the file is empty below its header")
     numeric = list(filter(table.is_numeric, table.content)) or table.content
     if len(numeric) == 1:
         return numeric[0]

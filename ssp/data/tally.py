@@ -168,8 +168,10 @@ class Tally(Counter):
 
     def to_spectrum(self, atoms_only: bool = False) -> Spectrum:
         """The spectrum as two arrays, of all the species or of those in Z."""
+        if not atoms_only:
+            return Spectrum(*self._counts_of_counts())
         counts = self.counts
-        return Spectrum.of(counts[self.in_atoms[: counts.size]] if atoms_only else counts)
+        return Spectrum.of(counts[self.in_atoms[: counts.size]])
 
     def copy(self) -> "Tally":
         """An equal tally that changes on its own."""

@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 
@@ -11,14 +13,13 @@ from ssp.data.files.options import quoted
 from ssp.support.arrays import Floats, Ints
 from ssp.support.checks import MAX_SIZE
 
-# What `to_counts` gives for a cell that is not a count.
+# What `Cells.parsed` gives for a cell that is not a count.
 BLANK, TEXT, MISSING, INVALID, AMBIGUOUS = -1, -2, -3, -4, -5
 
 _DECIMAL = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,3})?")
 _GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}([.,'’\s])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
 _MISSING = re.compile(r"n/?a|nan|null|none|[-+]?inf(inity)?|[-–.?]+|#[a-z/0]+[!?]?", re.IGNORECASE)
 _WRITTEN_PLAINLY = re.compile(r"-?(0|[1-9]\d*|(0|[1-9]\d*)?\.\d+)([eE][-+]\d{1,3})?", re.ASCII)
-_UNTIDY = re.compile(r"[^!#-~\n]")
 
 
 def tidy(cell: str) -> str:
@@ -31,11 +32,11 @@ def tidy(cell: str) -> str:
     return unicodedata.normalize("NFC", cell.replace("\xa0", " ").strip("\ufeff\u200b"))
 
 
-def to_labels(cells: np.ndarray) -> np.ndarray:
-    texts = cells.tolist()
-    if not _UNTIDY.search("\n".join(texts)):
-        return cells
-    return np.fromiter(map(tidy, texts), object, len(texts))
+def tidy_all(texts: list[str]) -> np.ndarray:
+    joined = "\n".join(["", *texts, ""])
+    untidy = not joined.isascii() or any(sign in joined for sign in ('"', " \n", "\n ", "\t"))
+    untidy = untidy or joined.count("\n") > len(texts) + 1
+    return np.fromiter(map(tidy, texts) if untidy else texts, object, len(texts))
 
 
 def is_number(cell: str) -> bool:
@@ -85,28 +86,17 @@ def _decimal_mark(texts: list[str]) -> str | None:
     return None
 
 
-def _distinct(cells: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    import pandas as pd
-
-    codes, texts = pd.factorize(cells.ravel())
-    return codes.reshape(cells.shape), to_labels(texts).tolist()
-
-
-def to_counts(cells: np.ndarray, delimiter: str) -> Ints:
-    """Counts, with a negative code for each cell that is not one."""
-    codes, texts = _distinct(cells)
+def _counts(texts: list[str], delimiter: str) -> list[int]:
     others = [text for text in texts if not (text.isdecimal() and len(text) < 16)]
-    mark = _decimal_mark(others)
-    if mark is None and delimiter == ",":
-        mark = "."
+    mark = _decimal_mark(others) or ("." if delimiter == "," else None)
     if any(text.isdecimal() and text.strip("0") for text in texts):
         # Beside bare integers, 1,200 is a count, but 1.000 could be one or a thousand.
-        mark = mark or ("." if delimiter != ";" and "." not in "".join(others) else None)
+        points = any(_GROUPED.fullmatch(text) and text[-4] == "." for text in others)
+        mark = None if points else mark or ("." if delimiter != ";" else None)
     elif mark is None and all(text.endswith(".000") for text in filter(is_number, others)):
         mark = "."
     parsed = {text: _count(text, mark) for text in others}
-    counts = [parsed[text] if text in parsed else int(text) for text in texts]
-    return np.array(counts, np.int64)[codes]
+    return [parsed[text] if text in parsed else int(text) for text in texts]
 
 
 def _count(text: str, decimal_mark: str | None) -> int:
@@ -118,37 +108,82 @@ def _count(text: str, decimal_mark: str | None) -> int:
     return int(value) if 0 <= value <= MAX_SIZE and value == int(value) else INVALID
 
 
-def count_error(line: int, cell: str, code: int) -> ValueError:
-    shown = quoted(tidy(cell))
-    causes = {
-        BLANK: "the count is blank; write 0 if there were none",
-        TEXT: f"{shown} is not a count",
-        MISSING: f"{shown} is a missing value, not a count; write 0 if there were none",
-        INVALID: f"{shown} is not a whole number from 0 to 2**53; raw counts are needed,"
-        " not proportions or normalized values",
-        AMBIGUOUS: f"{shown} has a decimal mark or a thousands separator; raw counts are needed,"
-        " written without either",
-    }
-    return ValueError(f"line {line}: {causes[code]}")
-
-
-def to_reals(cells: np.ndarray, lines: Ints, delimiter: str) -> Floats:
-    """One column of finite numbers."""
+def _reals(texts: np.ndarray, delimiter: str) -> Floats:
+    """NaN for what is not a number, and infinity for what is ambiguous or out of range."""
     try:
-        reals = cells.astype(np.float64)
-        if np.isfinite(reals).all():
-            return reals
+        return texts.astype(np.float64)
     except ValueError:
-        pass
-    codes, texts = _distinct(cells)
-    commas = any("," in text for text in texts)
-    mark = _decimal_mark(texts) or ("." if delimiter == "," or not commas else None)
-    reals = np.empty(len(texts))
-    for code, text in enumerate(texts):
-        value = _value(text, mark) if is_number(text) else Decimal("nan")
-        if value is None or not np.isfinite(float(value)):
+        commas = any("," in text for text in texts)
+        mark = _decimal_mark(list(texts)) or ("." if delimiter == "," or not commas else None)
+        values = (_value(text, mark) if is_number(text) else np.nan for text in texts)
+        return np.array([np.inf if value is None else float(value) for value in values])
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A block of a table: the cell at (i, j) holds `texts[codes[i, j]]`, on line `lines[i]`."""
+
+    codes: np.ndarray
+    texts: np.ndarray
+    lines: Ints
+    delimiter: str
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def rows(self, which: Any) -> "Cells":
+        return replace(self, codes=self.codes[which], lines=self.lines[which])
+
+    def columns(self, which: Any) -> "Cells":
+        return replace(self, codes=self.codes[:, which])
+
+    def text(self, row: int, column: int) -> str:
+        return self.texts[self.codes[row, column]]
+
+    def labels(self, column: int) -> np.ndarray:
+        return self.texts[self.codes[:, column]]
+
+    def _used(self, codes: np.ndarray) -> np.ndarray:
+        used = np.zeros(self.texts.size, bool)
+        used[codes] = True
+        return used
+
+    def parsed(self) -> Ints:
+        """Counts, with a negative code for each cell that is not one."""
+        used, counts = self._used(self.codes), np.zeros(self.texts.size, np.int64)
+        counts[used] = _counts(self.texts[used].tolist(), self.delimiter)
+        return counts[self.codes]
+
+    def counts(self) -> Ints:
+        """Counts, which every cell must hold."""
+        counts = self.parsed()
+        if (counts < 0).any():
+            row, column = np.argwhere(counts < 0)[0]
+            raise self.error(row, column, counts[row, column])
+        return counts
+
+    def error(self, row: int, column: int, code: int) -> ValueError:
+        shown = quoted(self.text(row, column))
+        causes = {
+            BLANK: "the count is blank; write 0 if there were none",
+            TEXT: f"{shown} is not a count",
+            MISSING: f"{shown} is a missing value, not a count; write 0 if there were none",
+            INVALID: f"{shown} is not a whole number from 0 to 2**53; raw counts are needed,"
+            " not proportions or normalized values",
+            AMBIGUOUS: f"{shown} has a decimal mark or a thousands separator; raw counts are"
+            " needed, written without either",
+        }
+        return ValueError(f"line {self.lines[row]}: {causes[code]}")
+
+    def reals(self, column: int) -> Floats:
+        """Finite numbers, which every cell of the column must hold."""
+        used, values = self._used(self.codes[:, column]), np.zeros(self.texts.size)
+        values[used] = _reals(self.texts[used], self.delimiter)
+        reals = values[self.codes[:, column]]
+        if not np.isfinite(reals).all():
+            row = int(np.argmin(np.isfinite(reals)))
+            text = self.text(row, column)
             doubt = "could hold a decimal mark or a thousands separator; save it without commas"
-            cause = doubt if value is None else "is missing or not a finite number"
-            raise ValueError(f"line {lines[np.argmax(codes == code)]}: {quoted(text)} {cause}")
-        reals[code] = value
-    return reals[codes]
+            cause = doubt if _GROUPED.fullmatch(text) else "is missing or not a finite number"
+            raise ValueError(f"line {self.lines[row]}: {quoted(text)} {cause}")
+        return reals

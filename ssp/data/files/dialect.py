@@ -51,15 +51,16 @@ class Dialect:
 
 def is_comment(line: str) -> bool:
     """Unlike a hashtag or #OTU ID; or a code fence; or Excel's note of the separator."""
-    return bool(re.match(r'"?(#+(\s|$)|##|```|sep=.?"?\W*$)', line))
+    return bool(re.match(r'"?(#+(\s|$)|```|sep=.?"?\W*$)', line))
 
 
 def find_dialect(lines: list[str], options: Options, known: str | None) -> Dialect:
     body = [line.strip("\n")[:_JUDGED] for line in lines if line.strip() and not is_comment(line)]
+    body = [line for line in body if not line.startswith("##")] or body
     asked = DELIMITERS.get(options.delimiter or "", options.delimiter)
     delimiter = known or asked or _delimiter(body, options)
-    if delimiter == "\n":
-        return Dialect()
+    if delimiter == "\n" or not body:
+        return Dialect(quoted=_quotes_pair_up(lines))
     if _is_run(body, delimiter, options):
         return Dialect(rewrite=lambda line: _one_per_line(line, delimiter))
     if delimiter == " ":
@@ -81,7 +82,7 @@ def _numbers(line: str, delimiter: str) -> list[bool]:
 
 
 def _delimiter(body: list[str], options: Options) -> str:
-    if not body or body[0].strip().casefold() in options.named or _is_one_list(body, options):
+    if not body or options.names_any(body[:1]) or _is_one_list(body, options):
         return "\n"
     splitting = [
         delimiter
@@ -92,7 +93,7 @@ def _delimiter(body: list[str], options: Options) -> str:
         return "\t"
     if splitting:
         return max(splitting, key=lambda delimiter: _merit(body, delimiter))
-    if options.named & {tidy(word).casefold() for word in _split(body[0], " ")}:
+    if options.names_any(_split(body[0], " ")):
         return " "
     numbers = [_numbers(line, " ") for line in body]
     counted = sum(len(row) > 1 and (row[0] or row[-1]) for row in numbers)
@@ -101,11 +102,10 @@ def _delimiter(body: list[str], options: Options) -> str:
     return " " if 2 * counted >= len(body) else "\n"
 
 
-def _merit(body: list[str], delimiter: str) -> tuple[float, int]:
-    """The share of cells that are numbers; then how many lines split as the last one does."""
-    numbers = [number for line in body[-20:] for number in _numbers(line, delimiter)]
+def _merit(body: list[str], delimiter: str) -> tuple[int, int]:
+    """How many lines split as the last one does; then how many cells are numbers."""
     widths = [len(_split(line, delimiter)) for line in body]
-    return sum(numbers) / max(len(numbers), 1), widths.count(widths[-1])
+    return widths.count(widths[-1]), sum(sum(_numbers(line, delimiter)) for line in body[-20:])
 
 
 def _is_one_list(body: list[str], options: Options) -> bool:
@@ -119,7 +119,7 @@ def _is_one_list(body: list[str], options: Options) -> bool:
 
 def _is_run(body: list[str], delimiter: str, options: Options) -> bool:
     """A list written along one line, or wrapped over several."""
-    if not body or options.samples_in or options.format in ("counts", "histogram"):
+    if options.samples_in or options.format in ("counts", "histogram"):
         return False
     if options.label_column or options.count_column or options.columns or options.header:
         return False
@@ -140,8 +140,9 @@ def _one_per_line(line: str, delimiter: str) -> str:
 def _space_splitter(body: list[str], options: Options) -> Callable[[str], str]:
     """Labels may hold spaces if the only other column is a count."""
     rows = [_numbers(line, " ") for line in body]
+    names = body[0].split()
     even = len(set(map(len, rows))) == 1 and not any(rows[0])
-    if not (even and (options.named or any(map(is_familiar, body[0].split())))):
+    if not (even and (options.names_any(names) or any(map(is_familiar, names)))):
         if 2 * sum(row[-1:] == [True] and sum(row) == 1 for row in rows) >= len(rows):
             return lambda line: "\t".join(line.strip().rsplit(None, 1)) + "\n"
         if 2 * sum(row[:1] == [True] and sum(row) == 1 for row in rows) >= len(rows):
@@ -152,4 +153,6 @@ def _space_splitter(body: list[str], options: Options) -> Callable[[str], str]:
 def _quotes_pair_up(lines: list[str]) -> bool:
     """Whether quotes enclose cells. In a list of words, a quote is just another word."""
     text = "".join(lines)
-    return '"' in text and '"' not in re.sub(r'(?m)(^|(?<=\t))"([^"\t]|"")*"(?=\t|$)', "", text)
+    return '"' in text and '"' not in re.sub(
+        r'(?m)(^|(?<=\t))"(?!\n)([^"\t]|"")*(?<!\n)"(?=\t|$)', "", text
+    )

@@ -21,7 +21,7 @@ class Start:
 
     row: int
     names: Row | None
-    titles: list[Row]
+    titles: list[str]
 
 
 def trimmed(row: Row) -> Row:
@@ -32,106 +32,126 @@ def trimmed(row: Row) -> Row:
     return row[:end]
 
 
-def find_start(rows: list[Row], options: Options) -> Start:
-    """`rows` are the first of a file, trimmed."""
-    filled = [row for row in rows if row and not is_comment(row[0])]
-    body = filled[len(filled) // 2 :]
-    columns = zip_longest(*(row[:_JUDGED] for row in body), fillvalue="")
-    numeric = [mostly_numbers(column) for column in columns]
-    width = sorted(map(len, body))[len(body) // 2] if body else 0
-    first = _after_preamble(rows, numeric, options)
-    while first < len(rows) and _is_title(rows[first], rows[first + 1 :], numeric, width):
+def find_start(padded: list[Row], options: Options) -> Start:
+    """From the first rows of a file."""
+    rows = list(map(trimmed, padded))
+    judge = _Judge(rows, options)
+    first = judge.after_preamble()
+    while first < len(rows) and judge.is_title(first):
         first += 1
     if first == len(rows):
-        raise ValueError("the file holds no data")
-    titles = [row for row in rows[:first] if row and not row[0].startswith(("#", "```", "sep="))]
-    names, below = rows[first], [row for row in rows[first + 1 :] if row]
-    if _lacks_corner(names, below, numeric) and options.header is not False:
-        return Start(first + 1, ["", *names], titles)
-    header = (
-        _is_header(names, below, numeric, options) if options.header is None else options.header
-    )
-    return Start(first + 1, names, titles) if header else Start(first, None, titles)
+        raise ValueError("the file is empty: it holds no data")
+    names: Row | None = rows[first]
+    if options.header is not False and judge.lacks_corner(first):
+        names = ["", *rows[first]]
+    elif not (judge.is_header(first) if options.header is None else options.header):
+        names = None
+        if first and len(padded[first - 1]) > 1 and _is_prose(rows[first - 1]):
+            first -= 1  # a row with its count left blank
+    titles = [" ".join(filter(None, row)) for row in rows[:first] if _is_prose(row)]
+    return Start(first + (names is not None), names, titles)
 
 
-def _text_over_numbers(row: Row, numeric: list[bool]) -> bool:
-    """A mistyped number, such as 12x, is no sign of a header."""
-    cells = [cell for cell, number in zip(row, numeric, strict=False) if number and cell]
-    words = [cell for cell in cells if not (is_number(cell) or is_missing(cell))]
-    if len(cells) > 1 and len(words) == len(cells):
-        return True
-    return any(not re.match(r"[-+<>~]?\d", word) for word in words)
+def _is_prose(row: Row) -> bool:
+    return bool(row) and not row[0].startswith(("#", "```", "sep="))
 
 
-def _after_preamble(rows: list[Row], numeric: list[bool], options: Options) -> int:
-    """The row of an evident header that a blank row sets off from notes above it, or else 0."""
-    for i, (above, row) in enumerate(pairwise(rows[:_LONGEST_PREAMBLE]), 1):
-        if above or not row or row in rows[:i] or any(map(is_number, row)):
-            continue
-        if any(
-            is_familiar(cell)
-            for earlier in rows[:i]
-            if len(earlier) == len(row)
-            for cell in earlier
-        ):
-            continue
-        asked = options.named & {cell.casefold() for cell in row}
-        unfamiliar = sum(numeric) > 1 or numeric == [True]
-        if asked or any(map(is_familiar, row)) or (unfamiliar and _text_over_numbers(row, numeric)):
-            return i
-    return 0
+class _Judge:
+    """Compares a row with the later half of the rows, which is taken to be data."""
 
+    def __init__(self, rows: list[Row], options: Options) -> None:
+        self.rows, self.options = rows, options
+        filled = [row for row in rows if row and not is_comment(row[0])]
+        body = filled[len(filled) // 2 :] or [[""]]
+        columns = zip_longest(*(row[:_JUDGED] for row in body), fillvalue="")
+        self.numeric = [mostly_numbers(column) for column in columns]
+        self.width = sorted(map(len, body))[len(body) // 2]
 
-def _is_title(row: Row, below: list[Row], numeric: list[bool], width: int) -> bool:
-    if not row:
-        return True
-    if row[0].startswith("#") and not is_number(row[-1]):
-        # The last comment may be the header, and a list of labels may begin with a hashtag.
-        following = next(filter(None, below), [""])
-        if width == 1:
-            return is_comment(row[0]) or numeric[0]
-        hashed = following[0].startswith("#") and not is_number(following[-1])
-        last = not hashed and not _text_over_numbers(following, numeric)
-        return not (last and len(row) >= width and (any(numeric) or not is_comment(row[0])))
-    if len(row) == 1 or re.match("sep=", row[0]):
-        return is_comment(row[0]) or (width > 1 and not is_number(row[0]))
-    return False
+    def _below(self, i: int) -> list[Row]:
+        return [row for row in self.rows[i + 1 :] if row]
 
+    def _words_over_numbers(self, row: Row) -> list[str]:
+        """A mistyped number, such as 12x, is not a word."""
+        cells = [cell for cell, number in zip(row, self.numeric, strict=False) if number and cell]
+        words = [cell for cell in cells if not (is_number(cell) or is_missing(cell))]
+        if len(words) == len(cells) > 1:
+            return words
+        return [word for word in words if not re.match(r"[-+<>~]?\d", word)]
 
-def _lacks_corner(row: Row, below: list[Row], numeric: list[bool]) -> bool:
-    """R's write.table leaves the column of row names out of the header."""
-    if not below or any(len(other) != len(row) + 1 for other in below) or not row[0]:
-        return False
-    distinct = len({other[0] for other in below}) == len(below)
-    numbered = below[0][0] == "1"
-    return (
-        distinct
-        and (numbered or numeric[-1])
-        and not is_number(row[-1])
-        and not any(is_number(cell) for cell in row)
-    )
+    def _is_evident_header(self, row: Row) -> bool:
+        if any(map(is_number, row[:_JUDGED])):
+            return False
+        return self.options.names_any(row) or any(map(is_familiar, row[:_JUDGED]))
 
+    def after_preamble(self) -> int:
+        """The row of a header that a blank row sets off from notes above it, or else 0."""
+        for i, (above, row) in enumerate(pairwise(self.rows[:_LONGEST_PREAMBLE]), 1):
+            if above or not row or row in self.rows[:i]:
+                continue
+            if any(len(old) == len(row) and self._is_evident_header(old) for old in self.rows[:i]):
+                break
+            words = len(self._words_over_numbers(row))
+            if self._is_evident_header(row) or words > 1 or (words and self.width == 1):
+                return i
+        return 0
 
-def _is_header(row: Row, below: list[Row], numeric: list[bool], options: Options) -> bool:
-    if options.named & {cell.casefold() for cell in row if not cell.isdecimal()}:
-        return True
-    if _text_over_numbers(row, numeric) or (len(row) > 1 and not row[0]):
-        return True
-    if not any(map(is_number, row[:_JUDGED])):
-        recurs = any(other[0] == row[0] for other in below)
-        if any(map(is_familiar, row)) and not recurs:
+    def is_title(self, i: int) -> bool:
+        row = self.rows[i]
+        if not row or row[0].startswith("sep="):
             return True
-        return len(row) > 1 and not any(numeric) and not (recurs or options.label_column)
-    if is_number(row[0]):
+        following = next(filter(None, self.rows[i + 1 : i + 100]), [""])
+        if row[0].startswith("#") and not is_number(row[-1]):
+            return not self._hash_is_data(row, following)
+        if len(row) == 1:
+            return is_comment(row[0]) or (self.width > 1 and not is_number(row[0]))
+        # Names of groups of columns, above the names of the columns.
+        sparser = sum(map(bool, row)) < sum(map(bool, following)) and not is_number(row[-1])
+        return sparser and self._is_evident_header(following) and not self._is_evident_header(row)
+
+    def _hash_is_data(self, row: Row, following: Row) -> bool:
+        """The last comment may be the header, and a list of labels may begin with a hashtag."""
+        if self.width == 1:
+            return not (is_comment(row[0]) or self.numeric[0])
+        hashed = following[0].startswith("#") and not is_number(following[-1])
+        if hashed or self._words_over_numbers(following) or self._is_evident_header(following):
+            return False
+        return len(row) >= self.width and (any(self.numeric) or not is_comment(row[0]))
+
+    def lacks_corner(self, i: int) -> bool:
+        """R's write.table leaves the column of row names out of the header."""
+        row, below = self.rows[i], self._below(i)
+        if not row[0] or {len(other) for other in below} != {len(row) + 1}:
+            return False
+        distinct = len({other[0] for other in below}) == len(below)
+        named = not any(map(is_number, row)) or _could_be_names(row)
+        return distinct and named and (below[0][0] == "1" or self.numeric[-1])
+
+    def is_header(self, i: int) -> bool:
+        row = self.rows[i]
+        words = self._words_over_numbers(row)
+        if self.options.names_any(row) or (words and self._is_evident_header(row)):
+            return True
+        if len(words) == 1 and re.fullmatch(r"\D+ [\d.,]+", words[0]) and not is_familiar(row[0]):
+            raise _undecided(row)  # "about 12" or "Site 12"
+        if words or (not row[0] and (len(row) > 2 or row[1] == "0" or not is_number(row[1]))):
+            return True
+        if not any(map(is_number, row[:_JUDGED])):
+            if any(other[0] == row[0] for other in self._below(i)):
+                return False
+            all_text = len(row) > 1 and not any(self.numeric) and not self.options.label_column
+            return all_text or self._is_evident_header(row)
+        if names_labels(row[0]) and len(row) > 2:
+            return True
+        if names_labels(row[0]) or (not is_number(row[0]) and _could_be_names(row[1:])):
+            raise _undecided(row)
         return False
-    if names_labels(row[0]) and len(row) > 2:
-        return True
-    if names_labels(row[0]) or _could_be_names(row[1:]):
-        raise ValueError(
-            f"the row {quoted(' '.join(row))} could be data or the names of the columns;"
-            f" pass {option('header', True)} or {option('header', False)}"
-        )
-    return False
+
+
+def _undecided(row: Row) -> ValueError:
+    return ValueError(
+        f"the row {quoted(' '.join(row))} could be data or the names of the columns;"
+        f" pass {option('header', True)} or {option('header', False)}"
+    )
 
 
 def _could_be_names(cells: Row) -> bool:

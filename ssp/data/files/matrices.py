@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ssp.data.files import words
-from ssp.data.files.cells import BLANK, INVALID, TEXT, count_error, to_counts, to_labels
-from ssp.data.files.lists import Reading, species_labels, without_total
+from ssp.data.files.cells import BLANK, INVALID, TEXT, Cells
+from ssp.data.files.lists import Reading, Samples, note_repeats, species_labels, without_total
 from ssp.data.files.options import listed, option
 from ssp.data.files.table import Table
-from ssp.data.tally import Tally, tallies_of
+from ssp.data.tally import tallies_of
 from ssp.support.arrays import Ints
 
 INCIDENCE = (
@@ -25,53 +25,50 @@ class Matrix:
     rows: np.ndarray
     columns: np.ndarray
     counts: Ints
-    cells: np.ndarray
-    lines: Ints
+    cells: Cells
 
     @property
     def is_incidence(self) -> bool:
         return self.counts.min() >= 0 and self.counts.max() == 1
 
     def error(self, row: int, column: int) -> ValueError:
-        return count_error(self.lines[row], self.cells[row, column], self.counts[row, column])
+        return self.cells.error(row, column, self.counts[row, column])
 
 
 def load_matrix(table: Table, label: int | None) -> Matrix:
     """`label` is the column that names the rows, if that is known."""
-    lines, cells = table.load(range(table.width))
+    cells = table.load(range(table.width))
     if label is None:
         label = _naming_column(table, cells)
+    others = [i for i in range(table.width) if i != label]
     if label is None:
         rows = np.array([f"row {i + 1}" for i in range(len(cells))], object)
     else:
-        lines, cells = without_total(
-            table, lines, cells, cells[:, label], np.delete(cells, label, 1)
-        )
-        rows = cells[:, label]
-    counts = to_counts(cells, table.dialect.delimiter)
-    kept = _counted_columns(table, counts, label)
-    names = [table.names[i] or f"column {i + 1}" for i in kept]
-    counts = counts[:, kept]
+        cells = without_total(table, cells, label, others)
+        rows = cells.labels(label)
+    counts = cells.columns(others).parsed()
+    names = [table.names[i] or f"column {i + 1}" for i in others]
+    kept = _counted_columns(table, counts, others)
+    kept = _without_total_column(table, counts, kept, names)
+    counts, names = counts[:, kept] if len(kept) < len(others) else counts, [names[i] for i in kept]
     if blanks := np.count_nonzero(counts == BLANK):
-        table.note(f"{blanks:,} blank cells were read as zero.")
+        table.note(f"Blank cells were read as zero ({blanks:,} in all).")
         counts[counts == BLANK] = 0
     if odd := list(filter(_is_covariate, names[:20])):
-        table.note(
-            f"These columns were read as counts, though their names suggest otherwise: {listed(odd)}."
-        )
-    return Matrix(rows, np.array(names, object), counts, cells[:, kept], lines)
+        table.note(f"Despite their names, these columns were read as counts: {listed(odd)}.")
+    return Matrix(rows, np.array(names, object), counts, cells.columns([others[i] for i in kept]))
 
 
 def _is_covariate(name: str) -> bool:
     return words.names_covariate(name) or words.names_labels(name)
 
 
-def _naming_column(table: Table, cells: np.ndarray) -> int | None:
+def _naming_column(table: Table, cells: Cells) -> int | None:
     first = table.used[0]
     name = table.names[first]
     if not table.is_numeric(first) or words.names_labels(name) or (table.has_header and not name):
         return first
-    numbers = to_counts(cells[:, first], table.dialect.delimiter)
+    numbers = cells.columns([first]).parsed()[:, 0]
     steps = np.diff(numbers)
     numbered = table.has_header and numbers[0] == 1 and len(numbers) >= 3 and (steps == 1).all()
     rising = len(numbers) >= 6 and (steps > 0).all()
@@ -81,33 +78,34 @@ def _naming_column(table: Table, cells: np.ndarray) -> int | None:
         )
         return first
     last = table.used[-1]
-    return None if table.is_numeric(last) or len(set(cells[:, last])) < len(cells) else last
+    return None if table.is_numeric(last) or len(set(cells.labels(last))) < len(cells) else last
 
 
-def _counted_columns(table: Table, counts: Ints, label: int | None) -> list[int]:
+def _counted_columns(table: Table, counts: Ints, columns: list[int]) -> list[int]:
+    """The positions among `columns` of those that hold counts rather than text or nothing."""
     numbers = np.count_nonzero((counts >= 0) | (counts <= INVALID), axis=0)
     wordy = np.count_nonzero(counts == TEXT, axis=0) > numbers
     blank = (counts == BLANK).all(axis=0)
     kept, skipped = [], []
-    for i, name in enumerate(table.names):
-        if (
-            i == label
-            or (blank[i] and not name)
-            or (i == table.width - 1 and words.names_lineage(name))
-        ):
-            continue
-        if wordy[i] and not words.names_lineage(name):
-            skipped.append(name or f"column {i + 1}")
-        if not wordy[i]:
+    for i, name in enumerate(table.names[column] for column in columns):
+        expected = (wordy[i] or blank[i]) and words.names_lineage(name)
+        if wordy[i] and not expected:
+            skipped.append(name or f"column {columns[i] + 1}")
+        elif not (expected or (blank[i] and not name)):
             kept.append(i)
     if skipped:
         table.note(f"Columns of text were skipped: {listed(skipped, 8)}.")
     if not kept:
         raise ValueError(f"no column holds counts; to count rows, pass {option('label_column')}")
-    for end in {kept[0], kept[-1]} if len(kept) > 1 else ():
-        if words.names_total(table.names[end]):
-            others = [i for i in kept if i != end]
-            name = table.describe(end).capitalize()
+    return kept
+
+
+def _without_total_column(
+    table: Table, counts: Ints, kept: list[int], names: list[str]
+) -> list[int]:
+    for end, others in ((kept[-1], kept[:-1]), (kept[0], kept[1:])):
+        if others and words.names_total(names[end]):
+            name = f"Column {quoted(names[end])}"
             if (counts[:, others].clip(0).sum(axis=1) == counts[:, end].clip(0)).all():
                 table.note(f"{name} is the sum of the other columns and was left out.")
                 return others
@@ -123,21 +121,19 @@ def is_mothur(table: Table) -> bool:
 
 def load_mothur(table: Table, level: str | float | None) -> tuple[Matrix, str]:
     """The rows of one clustering level, and its name. Levels hold the same reads."""
-    levels = list(dict.fromkeys(to_labels(table.load([0])[1][:, 0])))
+    cells = table.load(range(table.width))
+    levels = list(dict.fromkeys(cells.labels(0)))
     chosen = [name for name in levels if level is None or _same_level(name, str(level))]
     if len(chosen) != 1:
         problem = "holds the same reads at several levels" if chosen else f"has no level {level!r}"
         raise ValueError(
             f"this mothur file {problem}; choose one of {listed(levels, 40)} with {option('level')}"
         )
-    lines, cells = table.load(range(table.width))
-    rows = to_labels(cells[:, 0]) == chosen[0]
-    lines, cells = lines[rows], cells[rows]
-    counts = to_counts(cells[:, 3:], table.dialect.delimiter)
+    cells = cells.rows(cells.labels(0) == chosen[0])
+    otus = cells.columns(slice(3, None))
+    counts = otus.parsed()
     counts[counts == BLANK] = 0  # coarser levels have fewer OTUs
-    return Matrix(
-        cells[:, 1], np.array(table.names[3:], object), counts, cells[:, 3:], lines
-    ), chosen[0]
+    return Matrix(cells.labels(1), np.array(table.names[3:], object), counts, otus), chosen[0]
 
 
 def _same_level(name: str, wanted: str) -> bool:
@@ -153,11 +149,11 @@ def read_matrix(table: Table, matrix: Matrix, samples_in: str) -> Reading:
     counts = matrix.counts if in_rows else matrix.counts.T
     if matrix.is_incidence:
         table.note(INCIDENCE)
-    labels, kept = species_labels(table, species, counts.clip(0).sum(axis=0))
-    if repeats := len(labels) - len(set(labels)):
-        table.note(f"{repeats:,} species repeat an earlier label; their counts were summed.")
-    tallies = tallies_of(labels, counts[:, kept].clip(0))
-    samples: dict[str, Tally | ValueError] = {}
+    clean = counts.clip(0) if counts.min() < 0 else counts
+    labels, kept = species_labels(table, species, clean.sum(axis=0))
+    note_repeats(table, len(labels) - len(set(labels)))
+    tallies = tallies_of(labels, clean if kept.all() else clean[:, kept])
+    samples: Samples = {}
     for i, (name, tally) in enumerate(zip(_distinct(table, names), tallies, strict=True)):
         bad = np.flatnonzero(counts[i] < 0)
         samples[name] = (
@@ -169,7 +165,7 @@ def read_matrix(table: Table, matrix: Matrix, samples_in: str) -> Reading:
 
 def _distinct(table: Table, cells: np.ndarray) -> list[str]:
     names: dict[str, int] = {}
-    for name in to_labels(cells):
+    for name in cells:
         stem = name = name or "(blank)"
         while name in names:
             names[stem] += 1

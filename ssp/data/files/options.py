@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from ssp.data.files.words import bare
+
 FORMATS = ("observations", "abundances", "counts", "histogram")
 ORIENTATIONS = ("rows", "columns")
 DELIMITERS = {",": ",", ";": ";", "|": "|", "tab": "\t", "space": " ", "none": "\n"}
@@ -39,11 +41,11 @@ class Options:
         if self.format == "observations" and self.count_column is not None:
             raise ValueError(f"observations have no counts; drop {option('count_column')}")
 
-    @property
-    def named(self) -> set[str]:
-        """The columns asked for by name, in lower case."""
+    def names_any(self, cells: list[str]) -> bool:
+        """Whether one of these cells is a column that was asked for by name."""
         asked = (self.label_column, self.count_column, self.sample_column, *(self.columns or ()))
-        return {name.strip().casefold() for name in asked if isinstance(name, str)}
+        names = {bare(name) for name in asked if isinstance(name, str) and not name.isdecimal()}
+        return bool(names) and any(bare(cell) in names for cell in cells)
 
     @property
     def one_list(self) -> bool:

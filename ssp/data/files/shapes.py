@@ -1,12 +1,11 @@
 """Which shape a table has. Where more than one reading is possible, the user must choose."""
 
 from collections.abc import Callable
-from typing import NoReturn
+from typing import NoReturn, cast
 
 import numpy as np
 
 from ssp.data.files import words
-from ssp.data.files.cells import to_labels
 from ssp.data.files.lists import (
     Reading,
     read_abundances,
@@ -26,32 +25,37 @@ def read_table(table: Table, options: Options) -> Reading:
         for column in (options.label_column, options.count_column, options.sample_column)
     )
     if not table.head:
-        raise ValueError("the file holds a header but no data")
+        raise ValueError("the file is empty below its header")
     if is_mothur(table) and label is None and counted is None:
         return _mothur(table, options)
     if options.level is not None:
         raise ValueError(f"{option('level')} is for mothur shared files, and this is not one")
+    if options.samples_in == "columns" and label is None:
+        label = _species_column(table)
     if options.samples_in:
-        label = (
-            _species_column(table) if label is None and options.samples_in == "columns" else label
-        )
         return read_matrix(table, load_matrix(table, label), options.samples_in)
     if (label, counted, sample) != (None, None, None):
         return _named_columns(table, options.format, label, counted, sample)
+    return _unnamed_columns(table, options.format)
+
+
+def _unnamed_columns(table: Table, format: str | None) -> Reading:
     columns = table.content
+    numeric = list(filter(table.is_numeric, columns[:20]))
+    if len(numeric) == 2 and format in (None, "histogram"):
+        for bins, heights in (numeric, numeric[::-1]):
+            if _settles_histogram(table, bins, heights):
+                return read_histogram(table, bins, heights)
+    if (format, len(numeric)) in (("abundances", 1), ("histogram", 2)):
+        columns = numeric
     if len(columns) == 1:
-        return _one_column(table, options.format, columns[0])
-    if (
-        len(columns) < len(table.used)
-        and not options.format
-        and all(map(table.is_numeric, columns[:20]))
-    ):
-        if not (len(columns) == 2 and _settles_histogram(table, *columns)):
-            _refuse_matrix(table)
-    if len(columns) == 2 and options.format in (None, "counts", "histogram"):
-        return _two_columns(table, options.format, *columns)
-    if options.format:
-        _refuse_long(table, f"this table has too many columns to be read as {options.format}")
+        return _one_column(table, format, columns[0])
+    if format is None and columns != table.used and numeric == columns[:20]:
+        _refuse_matrix(table)  # the row numbers may name samples
+    if len(columns) == 2 and format in (None, "counts", "histogram"):
+        return _two_columns(table, format, *columns)
+    if format:
+        _refuse_long(table, f"this table has too many columns to be read as {format}")
     return _many_columns(table)
 
 
@@ -106,37 +110,32 @@ def _one_column(table: Table, format: str | None, column: int) -> Reading:
         )
     if format == "observations" or not table.is_numeric(column):
         return read_observations(table, column)
-    _refuse_ambiguous(
+    raise _ambiguity(
         "a list of numbers could be the abundances of species or observed values",
-        "format",
         abundances=lambda: read_abundances(table, column),
         observations=lambda: read_observations(table, column),
     )
 
 
 def _two_columns(table: Table, format: str | None, left: int, right: int) -> Reading:
-    if _settles_histogram(table, right, left) or (
-        table.is_numeric(left) and not table.is_numeric(right) and format != "histogram"
-    ):
-        left, right = right, left
-    elif words.names_counts(table.names[left]) and words.names_species(table.names[right]):
-        left, right = (right, left) if format == "counts" else (left, right)
-    if format == "histogram" or (format is None and _settles_histogram(table, left, right)):
+    if format == "histogram":
         return read_histogram(table, left, right)
+    count_first = words.names_counts(table.names[left]) and words.names_labels(table.names[right])
+    if table.is_numeric(left) and (not table.is_numeric(right) or (format and count_first)):
+        left, right = right, left
     if format == "counts":
         return read_counts(table, left, right, None)
-    names = table.names[left], table.names[right]
-    if not table.is_numeric(right) and not words.names_counts(names[1]):
+    label, counted = table.names[left], table.names[right]
+    if not table.is_numeric(right) and not words.names_counts(counted):
         _refuse_long(table, "neither column holds counts")
-    if table.is_numeric(left) and not words.names_species(names[0]):
-        _refuse_ambiguous(
-            "two columns of numbers could be a histogram, labels with counts, or (with"
-            f" {option('samples_in')}) a table of samples",
-            "format",
+    if table.is_numeric(left) and not words.names_species(label):
+        raise _ambiguity(
+            "two columns of numbers could be a histogram or labels with counts",
+            f"; for two samples, pass {option('samples_in', 'columns')}",
             histogram=lambda: read_histogram(table, left, right),
             counts=lambda: read_counts(table, left, right, None),
         )
-    if words.names_samples(names[0]) and not words.names_counts(names[1]):
+    if words.names_samples(label):
         _refuse_matrix(table)
     return _label_and_count(table, left, right)
 
@@ -144,7 +143,7 @@ def _two_columns(table: Table, format: str | None, left: int, right: int) -> Rea
 def _settles_histogram(table: Table, bins: int, heights: int) -> bool:
     name = table.names[bins]
     named = words.names_bins(name) or words.names_counts(name)
-    return named and words.names_bin_heights(table.names[heights]) and table.is_numeric(bins)
+    return named and words.names_bin_heights(table.names[heights])
 
 
 def _label_and_count(table: Table, label: int, counted: int) -> Reading:
@@ -165,8 +164,8 @@ def _label_and_count(table: Table, label: int, counted: int) -> Reading:
 
 
 def _repeats(table: Table, column: int) -> bool:
-    labels = [label for label in to_labels(table.load([column])[1][:, 0]) if label]
-    return len(set(labels)) < len(labels)
+    labels, counts, _ = table.distinct(column)
+    return bool((counts[labels != ""] > 1).any())
 
 
 def _species_column(table: Table) -> int | None:
@@ -182,8 +181,9 @@ def _many_columns(table: Table) -> Reading:
     names = [
         table.names[column] for column in judged if column != columns[0] or species is not None
     ]
-    if species is not None and len(numeric) == 1 and not _repeats(table, species):
-        return _label_and_count(table, species, numeric[0])
+    counted = len(numeric) == 1 and words.names_counts(table.names[numeric[0]])
+    if species is not None and counted and not _repeats(table, species):
+        return read_counts(table, species, numeric[0], None)
     tests = (words.names_covariate, words.names_labels, words.names_counts)
     fields = [name for name in names if len(name) > 1 and not words.names_total(name)]
     is_long = any(test(name) for name in fields for test in tests) and len(columns) <= 200
@@ -191,9 +191,11 @@ def _many_columns(table: Table) -> Reading:
         _refuse_long(table, "this table does not say which column to read")
     if species is None:
         _refuse_matrix(table)
-    if _repeats(table, species):
+    matrix = load_matrix(table, species)
+    labels = matrix.rows[matrix.rows != ""]
+    if len(set(labels)) < len(labels):
         _refuse_long(table, "species recur down the table, so each row may be one individual")
-    return read_matrix(table, load_matrix(table, species), "columns")
+    return read_matrix(table, matrix, "columns")
 
 
 def _refuse_long(table: Table, problem: str) -> NoReturn:
@@ -219,17 +221,16 @@ def _refuse_matrix(table: Table) -> NoReturn:
     raise ValueError(f"the samples could be in rows or in columns: {'; '.join(choices)}.{remark}")
 
 
-def _refuse_ambiguous(problem: str, name: str, **readings: Callable[[], Reading]) -> NoReturn:
-    outcomes = []
-    for value, read in readings.items():
+def _ambiguity(problem: str, ending: str = "", **formats: Callable[[], Reading]) -> ValueError:
+    """An error that shows what each format gives; or their own, if it is the same for all."""
+    outcomes, failures = [], []
+    for format, read in formats.items():
         try:
-            tally = read().samples[""]
+            tally = cast(Tally, read().samples[""])
+            outcomes.append(f"{option('format', format)} gives n={tally.n:,}, k={tally.k:,}")
         except ValueError as error:
-            tally = error
-        outcome = (
-            f"gives n={tally.n:,}, k={tally.k:,}"
-            if isinstance(tally, Tally)
-            else f"fails ({tally})"
-        )
-        outcomes.append(f"{option(name, value)} {outcome}")
-    raise ValueError(f"{problem}: {'; '.join(outcomes)}")
+            failures.append(str(error))
+            outcomes.append(f"{option('format', format)} fails ({error})")
+    if len(failures) == len(formats) and len(set(failures)) == 1:
+        return ValueError(failures[0])
+    return ValueError(f"{problem}: {'; '.join(outcomes)}{ending}")

@@ -6,20 +6,21 @@ import gzip
 import io
 import lzma
 import os
+import re
 import sys
 import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import PurePath
+from pathlib import Path
 from typing import IO, Any, TypeAlias
 
 from ssp.data.files.options import listed, option
 
 Source: TypeAlias = str | os.PathLike[str] | IO[Any]
 
-_UNPACKERS = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+_UNPACKERS = {b"\x1f\x8b": gzip.open, b"BZh[1-9]1AY": bz2.open, b"\xfd7zXZ": lzma.open}
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile)
 
@@ -28,7 +29,7 @@ def sample_name(source: Source) -> str:
     """The file's name without its extensions."""
     if not isinstance(source, str | os.PathLike) or source == "-":
         return "sample"
-    path = PurePath(source)
+    path = Path(source)
     return (path.with_suffix("") if path.suffix in (".gz", ".bz2", ".xz") else path).stem
 
 
@@ -49,14 +50,15 @@ def open_text(source: Source, sheet: str | None) -> Iterator[tuple[IO[str], str 
 
 
 def _seekable(source: Any, stack: ExitStack) -> IO[bytes]:
-    if isinstance(source, str | os.PathLike):
-        source = sys.stdin if source == "-" else stack.enter_context(open(source, "rb"))
-        if source is not sys.stdin and source.seekable():
+    if isinstance(source, str) and source == "-":
+        source = getattr(sys.stdin, "buffer", sys.stdin)
+    elif isinstance(source, str | os.PathLike):
+        source = stack.enter_context(Path(source).open("rb"))
+        if source.seekable():
             return source
-        source = getattr(source, "buffer", source)
     elif not hasattr(source, "read"):
         raise TypeError(f"path must be a path or an open file, got {type(source).__name__}")
-    copy = stack.enter_context(tempfile.TemporaryFile())
+    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
     while block := source.read(1 << 20):
         copy.write(block.encode() if isinstance(block, str) else block)
     copy.seek(0)
@@ -72,8 +74,10 @@ def _peek(data: IO[bytes], size: int) -> bytes:
 def _unpacked(data: IO[bytes], stack: ExitStack) -> IO[bytes]:
     start = _peek(data, 8)
     for magic, unpack in _UNPACKERS.items():
-        if start.startswith(magic):
+        if re.match(magic, start):
             return stack.enter_context(unpack(data))  # type: ignore[operator]
+    if start.startswith(b"\x28\xb5\x2f\xfd"):
+        raise ValueError("this file is compressed with zstd; pipe it in, as in: zstdcat FILE | ssp")
     if not start.startswith(b"PK\x03\x04"):
         return data
     archive = stack.enter_context(zipfile.ZipFile(data))
@@ -97,10 +101,12 @@ def _decoded(data: IO[bytes]) -> IO[str]:
     if len(start) == 1 << 16:
         start = start[: start.rfind(b"\n") + 1 or None]  # not in the middle of a character
         start += b"\0" * (-len(start) % 4)
-    match = from_bytes(start, cp_isolation=_ENCODINGS, threshold=100).best()
+    matches = from_bytes(start, cp_isolation=_ENCODINGS, threshold=100)
+    # Its ranking is made for prose; bytes that are valid UTF-8 are UTF-8.
+    match = min(matches, key=lambda m: "utf_8" not in m.could_be_from_charset, default=None)
     if match is None or str(match).count("\0") > 3 + len(start) // 20:
         raise ValueError("this is not a text file or a spreadsheet; export it as CSV or TSV")
-    encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+    encoding = "utf_8_sig" if "utf_8" in match.could_be_from_charset else match.encoding
     # A stray byte further on is spelled out, which keeps different labels different.
     return io.TextIOWrapper(data, encoding, errors="backslashreplace")
 

@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable
 
 
+def bare(name: str) -> str:
+    """A name without case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", name).casefold() or name
+
+
 def _vocabulary(pattern: str) -> Callable[[str], bool]:
-    """A test of a name that ignores case, spaces and punctuation."""
-
-    def test(name: str) -> bool:
-        return re.fullmatch(pattern, re.sub(r"[\W_]+", "", name).lower()) is not None
-
-    return test
+    return lambda name: re.fullmatch(pattern, bare(name)) is not None
 
 
 _SUFFIX = "s?(id|ids|name|names|code|label)?"
