@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from ssp.cli.syntax import Argument, Term, parse_sum
+from ssp.cli.syntax import Argument, Term, parse_sum, weighted
 from ssp.data.blend import Blend
 from ssp.data.distribution import Distribution
 from ssp.priors.base import SpeciesSampling
@@ -54,7 +54,7 @@ def parse_truth(text: str) -> "Truth":
         atoms: dict[float, float] = {}
         countable: list[tuple[float, Any]] = []
         continuous: list[tuple[float, Any]] = []
-        for weight, term in _weighted(parse_sum(text)):
+        for weight, term in weighted(parse_sum(text)):
             if term.name == "atom":
                 atoms[_place(term)] = atoms.get(_place(term), 0) + weight
             else:
@@ -102,17 +102,6 @@ def _arguments(term: Term) -> tuple[list[Any], dict[str, Any]]:
     return list(map(build, term.args)), {key: build(value) for key, value in term.keywords.items()}
 
 
-def _weighted(terms: list[Term]) -> list[tuple[float, Term]]:
-    """The terms of positive weight, once the weights are seen to sum to one."""
-    if len(terms) > 1 and any(term.weight is None for term in terms):
-        raise ValueError("each term of a sum needs a weight, as in 0.4*atom(0) + 0.6*norm(2, 1)")
-    weights = [1.0 if term.weight is None else term.weight for term in terms]
-    total = math.fsum(check_number("a weight", weight, 0, 1, "[]") for weight in weights)
-    if abs(total - 1) > 1e-12:
-        raise ValueError(f"the weights sum to {total:.13g}, not to one (1/3 may be written so)")
-    return [(weight, term) for weight, term in zip(weights, terms, strict=True) if weight]
-
-
 def _place(atom: Term) -> float:
     if atom.keywords or len(atom.args) != 1 or isinstance(atom.args[0], list):
         raise ValueError("an atom takes one number, its place, as in atom(0)")
@@ -120,7 +109,7 @@ def _place(atom: Term) -> float:
 
 
 def _one_law(terms: list[Term]) -> Any:
-    return _blend([(weight, _scipy_law(term)) for weight, term in _weighted(terms)])
+    return _blend([(weight, _scipy_law(term)) for weight, term in weighted(terms)])
 
 
 def _blend(laws: list[tuple[float, Any]]) -> Any:

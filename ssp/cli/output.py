@@ -52,7 +52,9 @@ def _plain(value: Any) -> Any:
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
-    return _plain(value.tolist()) if hasattr(value, "tolist") else str(value)
+    if not hasattr(value, "tolist"):
+        return str(value)
+    return value.tolist() if value.dtype.kind in "iu" else _plain(value.tolist())
 
 
 def _cell(value: Any) -> Any:

@@ -1,7 +1,8 @@
 """The grammar of priors, laws and sizes on the command line. Nothing here is evaluated.
 
 sum       = term {"+" term}
-term      = [number "*"] name ["(" [argument {"," argument}] ")"]
+term      = [number "*"] (call | "(" sum ")")
+call      = name ["(" [argument {"," argument}] ")"]
 argument  = [name "="] (number | sum)
 number    = power ["/" power]
 power     = literal [("**" | "^") literal]
@@ -53,6 +54,21 @@ def parse_number(text: str) -> float:
     return number
 
 
+def weighted(terms: list[Term]) -> list[tuple[float, Term]]:
+    """The terms of positive weight, once the weights are seen to sum to one."""
+    if len(terms) > 1 and any(term.weight is None for term in terms):
+        raise ValueError("each term of a sum needs a weight, as in 0.4*atom(0) + 0.6*norm(2, 1)")
+    weights = [1.0 if term.weight is None else term.weight for term in terms]
+    if not 0 <= min(weights) <= max(weights) <= 1:
+        raise ValueError("each weight must lie between 0 and 1")
+    total = math.fsum(weights)
+    if abs(total - 1) > 1e-12:
+        raise ValueError(
+            f"the weights sum to {total:.13g}, not to one; fractions such as 1/3 are allowed"
+        )
+    return [(weight, term) for weight, term in zip(weights, terms, strict=True) if weight]
+
+
 class _Reader:
     """Recursive descent, with a method for each rule."""
 
@@ -77,15 +93,24 @@ class _Reader:
     def sum(self, depth: int, weight: float | None = None) -> list[Term]:
         if depth > MAX_DEPTH:
             raise ValueError(f"brackets may be nested at most {MAX_DEPTH} deep")
-        terms = [self.term(depth, weight)]
+        terms = self.term(depth, weight)
         while self.accept("+"):
-            terms.append(self.term(depth, None))
+            terms += self.term(depth, None)
         return terms
 
-    def term(self, depth: int, weight: float | None) -> Term:
+    def term(self, depth: int, weight: float | None) -> list[Term]:
         if weight is None and self.tokens[0].kind in ("digits", "-"):
             weight = self.number()
             self.expect("*", "'*' after a weight")
+        if not self.accept("("):
+            return [self.call(depth, weight)]
+        terms = self.sum(depth + 1)
+        self.expect(")", "'+' or ')'")
+        if weight is None:
+            return terms
+        return [term._replace(weight=weight * share) for share, term in weighted(terms)]
+
+    def call(self, depth: int, weight: float | None) -> Term:
         term = Term(weight, self.expect("name", "a name"), [], {})
         if self.accept("("):
             while not self.accept(")"):

@@ -93,12 +93,10 @@ class Tally(Counter):
         counts = whole_counts("spectrum", [times for times, _ in rows])
         species = whole_counts("spectrum", [number for _, number in rows])
         check_total("spectrum", counts.astype(np.float64) @ species, int(counts @ species))
-        seen = (counts > 0) & (species > 0)
-        if rows and not seen.any():
+        merged = Spectrum.tallied(counts, species)
+        if rows and not merged.k:
             _all_zero()
-        distinct, position = np.unique(counts[seen], return_inverse=True)
-        totals = np.bincount(position, species[seen]).astype(np.int64)
-        return _BareTally(Spectrum(distinct, totals))
+        return _BareTally(merged)
 
     def update(self, observations: "Iterable[Hashable] | Tally") -> None:
         """Count more observations, or those of another tally."""

@@ -1,5 +1,6 @@
 """The quantities in the conditions of Jang, Lee and Lee, at one sample."""
 
+import inspect
 from dataclasses import dataclass
 from typing import Any
 
@@ -109,4 +110,8 @@ def spectrum_conditions(
 
 def check_prior(prior: object) -> None:
     if not isinstance(prior, SpeciesSampling):
-        raise TypeError(f"prior must be a prior such as PitmanYor(0.5, 10), got {prior!r:.80}")
+        hint = "; a function goes through SpeciesSampling.from_predictive or from_eppf"
+        raise TypeError(
+            f"prior must be a prior such as PitmanYor(0.5, 10), got {prior!r:.80}"
+            + (hint if inspect.isfunction(prior) else "")
+        )

@@ -40,7 +40,8 @@ def new_figure(
     if "inline" in pyplot.get_backend():
         pyplot.close(figure)  # a notebook shows the figure that is returned, and would twice
     if title:
-        figure.suptitle(plain(title), x=0.01, ha="left", size=11, weight="bold", wrap=True)
+        lines = "\n".join(map(plain, title.split("\n")))
+        figure.suptitle(lines, x=0.01, ha="left", size=11, wrap=True)
     panels = list(figure.subplots(rows, columns, squeeze=False).flat)
     for panel in panels:
         panel.set_prop_cycle(color=COLORS)

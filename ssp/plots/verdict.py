@@ -22,7 +22,7 @@ _CURVES = {
 
 
 def plot_verdict(verdict: Verdict) -> "Figure":
-    title = f"{verdict.prior!r}: {verdict.headline} at {verdict.truth}"
+    title = f"{verdict.prior!r}\nis {verdict.headline} at {verdict.truth}"
     figure, panels = style.new_figure(1, 1 if verdict.limit is None else 2, title=title)
     _draw_path(panels[0], verdict)
     if verdict.limit is not None:
@@ -39,7 +39,8 @@ def _draw_path(ax: "Axes", verdict: Verdict) -> None:
         _CURVES.items(), style.COLORS, (4, 2, 1, 1.5), strict=False
     ):
         if path[name].any():
-            ax.plot(path.n, path[name], color=color, linewidth=width, label=text, marker=".")
+            marker = "o" if path.n.size == 1 else None
+            ax.plot(path.n, path[name], color=color, linewidth=width, marker=marker, label=text)
     if not ax.lines:
         ax.text(0.5, 0.5, "no sample can be evaluated", ha="center", transform=ax.transAxes)
         return

@@ -1,0 +1,26 @@
+"""The figure of one or several diagnoses."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from ssp.diagnostics.diagnosis import Diagnosis
+from ssp.plots import style
+from ssp.plots.curves import plot_curves
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def plot_diagnoses(reports: Mapping[str, Diagnosis]) -> "Figure":
+    """The reports share one prior, and are named for their samples."""
+    title = f"{next(iter(reports.values())).prior!r}\nalong random subsamples of the data"
+    figure = plot_curves(reports, ["prob_new", "k", "C_n", "S_n"], title=title)
+    ax = figure.axes[0]
+    ax.autoscale(axis="y")
+    for report, color in zip(reports.values(), style.COLORS, strict=False):
+        (line,) = ax.plot(report.n, report["good_turing"], ":", color=color)
+    line.set_label("share of singletons (Good-Turing)")
+    style.legend(ax, handles=[line], loc="lower left")
+    if ax.get_yscale() == "linear":
+        ax.set_ylim(0, None)
+    return figure

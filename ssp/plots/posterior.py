@@ -1,0 +1,55 @@
+"""The figure of a posterior."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ssp.plots import style
+from ssp.priors.posterior import Posterior
+from ssp.support.arrays import Floats, Seed
+from ssp.support.checks import check_number
+from ssp.support.errors import InfeasibleError
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_STEPS = 100  # jumps that are drawn exactly; any species with 1% of the data is among them
+_TAIL = 0.005
+
+
+def plot_posterior(post: Posterior, level: float, rng: Seed, ax: "Axes | None") -> "Figure":
+    level, base = check_number("level", level, 0, 1), post.prior.require_base()
+    post.cdf(0)  # raises unless the values are numbers
+    data = post.data
+    values = data.values.astype(np.float64)
+    order = np.argsort(values)
+    values, shares = values[order], np.cumsum(data.counts[order]) / max(post.n, 1)
+    x = _points(values, shares, base.quantile([_TAIL, 1 - _TAIL]))
+    try:
+        band = post.band(x, level, draws=max(2000, round(50 / (1 - level))), rng=rng)
+    except InfeasibleError:
+        band = None  # some priors give moments but no draws
+    title = f"{post.prior!r}\ngiven {post.n:,} observations of {post.k:,} species"
+    figure, (ax,) = style.new_figure(title=title, ax=ax)
+    ax.plot(x, post.cdf(x), color=style.COLORS[0], linewidth=2, label="posterior mean")
+    if band is not None:
+        text = f"{100 * level:g}% pointwise band"
+        ax.fill_between(x, *band, color=style.COLORS[0], label=text, **style.BAND)
+    if post.n:
+        empirical = np.append(0, shares)[values.searchsorted(x, "right")]
+        ax.plot(x, empirical, color=style.INK, linewidth=1, label="data")
+    ax.plot(x, base.cdf(x), color=style.MUTED, label="base", **style.LIMIT)
+    style.label(ax, x="x", y="cdf")
+    style.legend(ax, loc="best")
+    return figure
+
+
+def _points(values: Floats, shares: Floats, base_range: Floats) -> Floats:
+    """An even grid over the data and the base, and both sides of the data's main jumps."""
+    if values.size > _STEPS:
+        values = values[shares.searchsorted((np.arange(_STEPS) + 0.5) / _STEPS)]
+    marks = np.append(values[np.isfinite(values)], base_range)
+    margin = np.ptp(marks) / 25
+    even = np.linspace(marks.min() - margin, marks.max() + margin, 150)
+    return np.unique(np.concatenate([even, marks, np.nextafter(marks, -np.inf)]))
