@@ -9,17 +9,18 @@ import numpy as np
 
 from ssp.data.coerce import as_counts, as_spectrum, as_tally
 from ssp.data.distribution import Distribution
-from ssp.data.spectrum import NestedSets, Spectrum
+from ssp.data.spectrum import NestedSets, Samples, Spectrum
 from ssp.priors.laws import Law
 from ssp.priors.limits import MAX_SPECIES, check_labels, check_species
 from ssp.priors.measure import RandomMeasure
 from ssp.priors.posterior import Posterior
-from ssp.priors.records import Limit, Prediction, Weights
+from ssp.priors.records import Limit, Outlook, Prediction, Weights
 from ssp.priors.urn import Engine, Urn
 from ssp.support.arrays import Floats, Ints, Labels, Seed, read_only
 from ssp.support.checks import check_number, check_size
 from ssp.support.errors import InfeasibleError
 from ssp.support.progress import Progress
+from ssp.support.threads import stop_if_cancelled
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -200,6 +201,29 @@ class SpeciesSampling:
     def set_moments(self, sets: NestedSets) -> tuple[Floats, Floats]:
         """The posterior mean and variance of P(B) for each of the sets."""
         raise self._lacks("posterior moments")
+
+    def outlook(self, samples: Samples, moments: bool) -> Outlook:
+        """The last three methods on each sample; without `moments` there are no sets."""
+        sets_shape = len(samples), samples.groups.base_mass.size * moments
+        shapes = *[len(samples)] * 2, *[samples.groups.counts.size] * 2, *[sets_shape] * 2
+        result = Outlook(np.zeros(len(samples), bool), *map(np.zeros, shapes))
+        # The last sample is the largest, so one that is infeasible raises at once.
+        for index in reversed(range(len(samples))):
+            stop_if_cancelled()
+            rows, sets, spectrum = samples.one(index)
+            try:
+                self.require_possible(spectrum)
+            except InfeasibleError:
+                raise
+            except ValueError:
+                continue
+            old, result.new[index], gap = self.spectrum_predictive(spectrum)
+            which = np.searchsorted(spectrum.counts, sets.counts)
+            result.old[rows], result.gap[rows] = old[which], gap[which]
+            result.possible[index], result.smoothness[index] = True, self.smoothness(spectrum)
+            if moments:
+                result.mean[index], result.variance[index] = self.set_moments(sets)
+        return result
 
     def limit(self, diffuse_mass: float) -> Limit | None:
         """The large-n limit under a truth with this λ, or None if it is not known."""

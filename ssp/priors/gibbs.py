@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ssp.data.spectrum import NestedSets, Spectrum
+from ssp.data.spectrum import NestedSets, Samples, Spectrum
+from ssp.priors import gibbs_rule as rule
 from ssp.priors import gibbs_sampling
 from ssp.priors.base import SpeciesSampling
 from ssp.priors.calibration import calibrate
 from ssp.priors.laws import Law
 from ssp.priors.limits import MAX_BIRTHS, MAX_SPECIES, check_species
-from ssp.priors.records import Prediction, Weights
+from ssp.priors.records import Outlook, Prediction, Weights
 from ssp.priors.species_law import SpeciesLaw, drift_moments
 from ssp.priors.urn import Engine
 from ssp.support.arrays import Floats, Ints, Labels, unwrap
@@ -144,32 +145,34 @@ class Gibbs(SpeciesSampling):
         return float(self.log_scaled_v(n, k) + blocks)
 
     def spectrum_predictive(self, spectrum: Spectrum) -> Prediction:
-        n, k, s, counts = spectrum.n, spectrum.k, self.discount, spectrum.counts
+        n, k = spectrum.n, spectrum.k
         old, new = self.next_weights(n, k)
-        gap = (s * old * (float(k) * counts - n) - counts * new) / n
-        return Prediction((counts - s) * old, float(new), gap)
+        joins, gap = rule.joins(self.discount, spectrum.counts, n, k, old, new)
+        return Prediction(joins, float(new), gap)
 
     def smoothness(self, spectrum: Spectrum) -> float:
-        n, k = spectrum.n, spectrum.k
-        seen, smallest = self.seen_weight(n, k), spectrum.counts[0] - self.discount
-        old, old_after = self.next_weights(n, k)[0], self.next_weights(n + 1, k)[0]
-        # A - A' by subtraction would cancel; the variance of the unseen mass holds the same.
-        drop = (old_after - self.unseen_variance(n, k) / (seen * old)) / seen
-        return float(abs(old_after - drop * smallest) + abs(drop) * (seen - smallest))
+        return float(self._two_draws(spectrum.n, spectrum.k).smoothness(spectrum.counts[0]))
 
     def set_moments(self, sets: NestedSets) -> tuple[Floats, Floats]:
-        n, k = int(sets.counts @ sets.species), int(sets.species.sum())
-        seen, v = self.seen_weight(n, k), sets.base_mass
-        cells = sets.cell_sums(sets.counts - self.discount) / seen
-        inside, outside = np.cumsum(cells)[:-1], np.cumsum(cells[::-1])[-2::-1]
-        old, new = self.next_weights(n, k)
-        old_after, new_after = self.next_weights(n + 1, k)
-        variance = (
-            inside * outside * (seen * old * old_after)
-            + v * (1 - v) * ((1 - self.discount) * old * new_after)
-            + (inside - v) ** 2 * self.unseen_variance(n, k)
-        )
-        return np.minimum(inside * (seen * old) + v * new, 1), variance
+        ahead = self._two_draws(int(sets.counts @ sets.species), int(sets.species.sum()))
+        return ahead.moments(sets.cell_sums(sets.counts - self.discount), sets.base_mass)
+
+    def outlook(self, samples: Samples, moments: bool) -> Outlook:
+        s, counts = self.discount, samples.groups.counts
+        n, k = samples.sums(counts), np.minimum(samples.k, int(min(self.max_species, MAX_SIZE)))
+        ahead = self._two_draws(n, k)
+        by_group = np.repeat([n, k, ahead.old, ahead.new], samples.lengths, axis=1)
+        mean = variance = np.empty((len(samples), 0))
+        if moments:
+            mean, variance = ahead.moments(samples.cell_sums(counts - s), samples.groups.base_mass)
+        smoothness = ahead.smoothness(samples.least_count)
+        joins, gap = rule.joins(s, counts, *by_group)
+        return Outlook(k == samples.k, ahead.new, smoothness, joins, gap, mean, variance)
+
+    def _two_draws(self, n: Sizes, k: Sizes) -> rule.TwoDraws:
+        weights = *self.next_weights(n, k), *self.next_weights(n + 1, k)
+        unseen_variance = self.unseen_variance(n, k)
+        return rule.TwoDraws(self.discount, self.seen_weight(n, k), *weights, unseen_variance)
 
     def species_law(self, spectrum: Spectrum, m: int, offset: int = 0) -> Law:
         return SpeciesLaw(self, spectrum.n, spectrum.k, m, offset)

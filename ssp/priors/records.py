@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ssp.support.arrays import Floats
 
 
@@ -12,6 +15,18 @@ class Prediction(NamedTuple):
     old: Floats  # p_j for one species with that count
     new: float
     gap: Floats  # p_j - n_j / n, formed without cancellation
+
+
+class Outlook(NamedTuple):
+    """What a prior makes of many samples. Entries for an impossible sample mean nothing."""
+
+    possible: NDArray[np.bool_]  # for each sample, like the next two
+    new: Floats
+    smoothness: Floats
+    old: Floats  # for each group, as in `Prediction`
+    gap: Floats
+    mean: Floats  # of P(B), for each sample and set
+    variance: Floats
 
 
 class Weights(NamedTuple):

@@ -1,0 +1,46 @@
+"""Closed forms of a Gibbs prediction rule, for one sample or for arrays of them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ssp.support.arrays import Floats, Ints
+
+
+def joins(s: float, counts: Ints, n: Any, k: Any, old: Any, new: Any) -> tuple[Floats, Floats]:
+    """p_j and p_j - n_j / n for species with these counts, from A and p_new."""
+    sizes = counts.astype(np.float64)
+    return (sizes - s) * old, (s * old * (k * sizes - n) - sizes * new) / n
+
+
+class TwoDraws(NamedTuple):
+    """What decides the next two draws after (n, k)."""
+
+    discount: float
+    seen: Any  # n - s k
+    old: Any  # A and p_new at (n, k)
+    new: Any
+    old_after: Any  # the same at (n + 1, k)
+    new_after: Any
+    unseen_variance: Any
+
+    def smoothness(self, least_count: Any) -> Any:
+        seen, smallest = self.seen, least_count - self.discount
+        # A - A' by subtraction would cancel; the variance of the unseen mass holds the same.
+        drop = (self.old_after - self.unseen_variance / (seen * self.old)) / seen
+        return abs(self.old_after - drop * smallest) + abs(drop) * (seen - smallest)
+
+    def moments(self, cell_weights: Floats, v: Floats) -> tuple[Floats, Floats]:
+        """The mean and variance of P(B), from each cell's sum of n_j - s, and ν(B)."""
+        s, seen, old, new, old_after, new_after, unseen_variance = (
+            np.asarray(value)[..., None] for value in self
+        )
+        cells = cell_weights / seen
+        inside = np.cumsum(cells, axis=-1)[..., :-1]
+        outside = np.cumsum(cells[..., ::-1], axis=-1)[..., -2::-1]
+        variance = (
+            inside * outside * (seen * old * old_after)
+            + v * (1 - v) * ((1 - s) * old * new_after)
+            + (inside - v) ** 2 * unseen_variance
+        )
+        return np.minimum(inside * (seen * old) + v * new, 1), variance
