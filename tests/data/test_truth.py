@@ -8,10 +8,12 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 from ssp import InfeasibleError, Tally, Truth
-from ssp.data.weighted_sum import WeightedSum
+from ssp.data.blend import Blend
+from ssp.data.distribution import Distribution
 from support.statistics import ALARM, fit_p_value
 
 MIXED = Truth({0.0: 0.3, 1.0: 0.2}, stats.norm(2, 1))
+BLEND = Blend((0.25, 0.75), (Distribution(stats.norm()), Distribution(stats.Normal(mu=5))))
 
 
 def test_the_diffuse_part_takes_what_the_atoms_leave():
@@ -79,7 +81,7 @@ def test_only_atoms_with_weight_count(atoms, count):
         Truth({0.1: 0.3, 1.1: 0.2}, stats.norm(2, 1)),
         Truth(stats.poisson(3, loc=0.1), stats.expon(), 0.5),
         Truth(stats.rv_discrete(values=([0.5, 2.25], [0.6, 0.4]))(loc=0.1), stats.norm(), 0.5),
-        Truth(stats.zipf(2), WeightedSum([(1, stats.norm()), (3, stats.Normal(mu=5))]), 0.5),
+        Truth(stats.zipf(2), BLEND, 0.5),
     ],
     ids=str,
 )
@@ -111,15 +113,6 @@ def test_the_grid_holds_each_heavy_atom_and_its_left_neighbour(sizes):
         left = np.nextafter(z, -np.inf)
         assert truth.cdf(z) - truth.cdf(left) == pytest.approx(weight)
         assert weight < 1.001 / 8 or {z, left} <= set(grid)
-
-
-def test_a_weighted_sum_inverts_its_cdf():
-    law = WeightedSum([(0.2, stats.cauchy(-50)), (0.6, stats.uniform(0, 1e-3))])
-    p = np.linspace(0.01, 0.99, 9)
-    assert law.cdf(law.icdf(p)) == pytest.approx(p, abs=1e-12)
-    assert law.pdf(5e-4) == pytest.approx(750 + 0.25 * stats.cauchy(-50).pdf(5e-4))
-    assert law.logpdf(5e-4) == pytest.approx(np.log(law.pdf(5e-4)))
-    assert law.ccdf(-50) == pytest.approx(0.875)
 
 
 @pytest.mark.parametrize(
