@@ -90,22 +90,26 @@ def spectrum_conditions(
     prior: SpeciesSampling, spectrum: Spectrum, atoms: Spectrum | None = None
 ) -> Conditions:
     """The same for a spectrum that is possible and not empty; `atoms` is its part within Z."""
+    gaps = rule_gaps(prior, spectrum, atoms)
+    return Conditions(spectrum.n, spectrum.k, S_n=prior.smoothness(spectrum), **gaps)
+
+
+def rule_gaps(
+    prior: SpeciesSampling, spectrum: Spectrum, atoms: Spectrum | None
+) -> dict[str, float]:
+    """The quantities that need only one prediction: all but S_n."""
     old, new, gap = prior.spectrum_predictive(spectrum)
     gap = np.abs(gap)
-    atom_gap = atom_mass = None
+    found = {
+        "prob_new": float(new),
+        "p_plus": float(old[0]) if spectrum.singletons else 0.0,
+        "C_n": float(gap @ spectrum.species),
+    }
     if atoms is not None:
         rows = spectrum.counts.searchsorted(atoms.counts)
-        atom_gap, atom_mass = float(gap[rows] @ atoms.species), float(old[rows] @ atoms.species)
-    return Conditions(
-        spectrum.n,
-        spectrum.k,
-        prob_new=float(new),
-        p_plus=float(old[0]) if spectrum.singletons else 0.0,
-        S_n=prior.smoothness(spectrum),
-        C_n=float(gap @ spectrum.species),
-        atom_gap=atom_gap,
-        atom_mass=atom_mass,
-    )
+        found["atom_gap"] = float(gap[rows] @ atoms.species)
+        found["atom_mass"] = float(old[rows] @ atoms.species)
+    return found
 
 
 def check_prior(prior: object) -> None:

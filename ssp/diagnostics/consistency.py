@@ -42,7 +42,8 @@ def consistency(prior: SpeciesSampling, truth: Truth) -> Verdict:
         return _judge(prior, truth, stated(limit, truth.diffuse_mass))
     path = follow(prior, truth)
     if path.impossible:
-        verdict = _no_posterior(prior, truth, f"Under this prior {path.obstacle}", "numerical")
+        cause = "The prior gives a typical sample from this truth probability zero"
+        verdict = _no_posterior(prior, truth, cause, "numerical")
     else:
         verdict = _judge(prior, truth, computed(prior, truth, path))
     vars(verdict)["path"] = path  # fills the cached property
@@ -53,9 +54,12 @@ def _outnumbered(prior: SpeciesSampling, truth: Truth) -> Verdict:
     has = "a diffuse part" if truth.diffuse_mass else f"{truth.num_atoms:,} atoms"
     cause = (
         f"The prior allows at most {prior.max_species:,.0f} species, and the truth has"
-        f" {has.replace('inf ', 'infinitely many ')} (Theorem 1 for a negative discount)"
+        f" {has.replace('inf ', 'infinitely many ')}"
     )
-    return _no_posterior(prior, truth, cause, "theorem")
+    limit = prior.limit(0.0)
+    if limit is not None and limit.evidence == "theorem":
+        cause = f"The condition of {limit.source} fails. {cause}"
+    return _no_posterior(prior, truth, cause, "numerical" if limit is None else limit.evidence)
 
 
 def _no_posterior(prior: SpeciesSampling, truth: Truth, cause: str, evidence: Evidence) -> Verdict:

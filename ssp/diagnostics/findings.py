@@ -19,6 +19,8 @@ Evidence = Literal["theorem", "derived", "numerical"]
 
 # The share of the draws that may still be an atom's first, for a sample to count as large.
 _RARE = 0.01
+_SMALL_GAP = 1e-5
+_ROUNDING = 1e-14  # in a sum of differences of probabilities
 
 
 @dataclass(frozen=True)
@@ -47,51 +49,67 @@ def stated(limit: Limit, diffuse_mass: float) -> Findings:
 
 def computed(prior: SpeciesSampling, truth: "Truth", path: Path) -> Findings:
     """From the last three decades of the path."""
-    if path.n.size <= 3 * PER_DECADE:
-        return Findings(f"the prediction rule cannot be followed far enough: {path.obstacle}")
-    window = np.arange(-1 - 3 * PER_DECADE, 0, PER_DECADE)
-    first, n, diffuse_mass = int(path.n[window[0]]), int(path.n[-1]), truth.diffuse_mass
+    if path.S_n.size <= 3 * PER_DECADE:
+        obstacle = path.obstacle or "S_n is out of reach"
+        return Findings(f"its prediction rule cannot be followed far enough: {obstacle}")
+    first, *_, n = _last_decades(path.n).tolist()
+    diffuse_mass = truth.diffuse_mass
+    # Atoms that are not yet seen often act as a diffuse part, but will not for ever.
     rare = (path["k"][-1] - round(n * diffuse_mass)) / n
     if rare > _RARE or 0 < first * min(diffuse_mass, 1 - diffuse_mass) < 1:
-        return Findings(f"a sample of n = {n:.0e} is too small to show the parts of this truth")
-
-    def odds(name: str, mass: str) -> float | None:
-        # Dividing by the mass seen removes the flat start that a large concentration gives.
-        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            limit = limit_of(path[name][window] / path[mass][window])
-        # Atoms not yet seen twice act as a diffuse part, but will not for ever.
-        return None if limit and rare > 2 * _RARE * limit else limit
-
-    new_odds = odds("prob_new", "seen_mass")
-    atom_odds = 0.0 if diffuse_mass == 1 else odds("atom_gap", "atom_mass")
-    prob_new = None if new_odds is None else _probability(new_odds)
+        return Findings(
+            f"its prediction rule ends at n = {n:.0e}, too soon to tell this truth's parts apart"
+        )
+    odds = _limit_of_ratio(path["prob_new"], path["seen_mass"], rare)
+    atom_condition = diffuse_mass == 1 or _atom_condition(path, rare)
     return Findings(
         f"the prediction rule on typical samples up to n = {n:.0e}",
         "numerical",
-        _is_smooth(path["S_n"][window], odds("S_n", "seen_mass")),
-        atom_condition=None if atom_odds is None else atom_odds == 0,
-        prob_new=prob_new,
-        atom_factor=1.0 if atom_odds == 0 else _atom_factor(prior, truth, path, window),
+        _is_smooth(path),
+        atom_condition,
+        prob_new=None if odds is None else 1.0 if odds == math.inf else odds / (1 + odds),
+        atom_factor=1.0 if atom_condition else _atom_factor(prior, truth, path),
     )
 
 
-def _probability(odds: float) -> float:
-    return 1.0 if odds == math.inf else odds / (1 + odds)
+def _last_decades(values: np.ndarray) -> np.ndarray:
+    return values[-1 - 3 * PER_DECADE :: PER_DECADE]
 
 
-def _is_smooth(values: Floats, scaled_limit: float | None) -> bool | None:
-    limit = 0 if scaled_limit == 0 else limit_of(values)
+def _limit_of_ratio(values: Floats, mass: Floats, rare: float) -> float | None:
+    """Dividing by the mass seen removes the flat start that a large concentration gives."""
+    with np.errstate(all="ignore"):
+        limit = limit_of(_last_decades(values / mass[: values.size]))
+    return None if limit and rare > 2 * _RARE * limit else limit
+
+
+def _atom_condition(path: Path, rare: float) -> bool | None:
+    gaps = _denoised(path["atom_gap"])
+    limit = _limit_of_ratio(gaps, path["atom_mass"], rare)
+    if limit is None and gaps[-1] < _SMALL_GAP:
+        # Like S_n, a small gap is a difference, which has no digits left where S_n gives out.
+        limit = _limit_of_ratio(gaps[: path.S_n.size], path["atom_mass"], rare)
     return None if limit is None else limit == 0
 
 
-def _atom_factor(
-    prior: SpeciesSampling, truth: "Truth", path: Path, window: np.ndarray
-) -> float | None:
+def _is_smooth(path: Path) -> bool | None:
+    values = _denoised(path.S_n)
+    if _limit_of_ratio(values, path["seen_mass"], 0) == 0:
+        return True
+    limit = limit_of(_last_decades(values))
+    return None if limit is None else limit == 0
+
+
+def _denoised(differences: Floats) -> Floats:
+    return np.where(differences > _ROUNDING, differences, 0)
+
+
+def _atom_factor(prior: SpeciesSampling, truth: "Truth", path: Path) -> float | None:
     """The limit of n p_j / n_j, if it has settled and the atoms share it."""
     spectrum, atoms = typical_sample(truth, int(path.n[-1]))
     old = prior.spectrum_predictive(spectrum).old[spectrum.counts.searchsorted(atoms.counts)]
     mass = path["atom_mass"]
     if np.abs(old - mass[-1] * atoms.counts / atoms.n) @ atoms.species > _RARE * mass[-1]:
         return None
-    limit = limit_of(mass[window])
+    limit = limit_of(_last_decades(mass))
     return None if limit is None else limit / (1 - truth.diffuse_mass)

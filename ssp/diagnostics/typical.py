@@ -1,15 +1,17 @@
 """The prediction rule along a typical sample from a truth, in which each count is its mean."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ssp.data.spectrum import Spectrum
-from ssp.diagnostics.conditions import spectrum_conditions
+from ssp.diagnostics.conditions import rule_gaps
 from ssp.diagnostics.curves import Curves, log_sizes
 from ssp.priors.base import SpeciesSampling
-from ssp.support.errors import InfeasibleError
+from ssp.support.arrays import Floats, read_only
+from ssp.support.errors import ImpossibleDataError, InfeasibleError
 
 if TYPE_CHECKING:
     from ssp.data.truth import Truth
@@ -19,7 +21,7 @@ LARGEST = 10**12
 PER_DECADE = 2
 # Above this many distinct counts, close ones are pooled: general priors pay for each.
 _DISTINCT = 8
-_NAMES = ("k", "prob_new", "p_plus", "S_n", "C_n", "atom_gap", "atom_mass")
+_NAMES = ("k", "prob_new", "p_plus", "C_n", "atom_gap", "atom_mass")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,13 +30,16 @@ class Path(Curves):
 
     Attributes
     ----------
-    obstacle : str or None
-        Why the path ends before n = 1e12.
+    S_n : array
+        At the first sizes of `n`. It is kept apart, as a prior may give out on it sooner.
+    obstacle : str
+        Why the path ends before n = 1e12, if it does.
     impossible : bool
         Whether that is because the next sample has probability zero.
     """
 
-    obstacle: str | None
+    S_n: Floats
+    obstacle: str
     impossible: bool
 
     def __repr__(self) -> str:
@@ -43,30 +48,26 @@ class Path(Curves):
 
 def follow(prior: SpeciesSampling, truth: "Truth") -> Path:
     """Evaluate the rule at ever larger typical samples, until the prior refuses."""
-    rows, obstacle, impossible = [], None, False
-    for n in log_sizes(LARGEST, PER_DECADE)[PER_DECADE:].tolist():
+    sizes, rows, smoothness = log_sizes(LARGEST, PER_DECADE)[PER_DECADE:], [], []
+    obstacle: ValueError | None = None
+    for n in sizes.tolist():
         spectrum, atoms = typical_sample(truth, n)
         try:
-            if impossible := not _is_possible(prior, spectrum):
-                obstacle = f"a sample of {spectrum.k:,} species has probability zero"
-                break
-            rows.append(spectrum_conditions(prior, spectrum, atoms))
-        except InfeasibleError as error:
-            obstacle = str(error)
+            prior.require_possible(spectrum)
+            rows.append(rule_gaps(prior, spectrum, atoms) | {"k": spectrum.k})
+        except (InfeasibleError, ImpossibleDataError) as error:
+            obstacle = error
             break
-    curves = {name: np.array([getattr(row, name) for row in rows]) for name in _NAMES}
-    sizes = np.array([row.n for row in rows], np.int64)
-    diffuse = np.rint(sizes * truth.diffuse_mass)
+        if len(smoothness) == len(rows) - 1:
+            with suppress(InfeasibleError):
+                smoothness.append(prior.smoothness(spectrum))
+    curves = {name: np.array([row[name] for row in rows]) for name in _NAMES}
+    sizes = sizes[: len(rows)]
     # Unlike 1 - prob_new, this keeps its digits when it is small.
-    curves["seen_mass"] = curves["atom_mass"] + diffuse * curves["p_plus"]
-    return Path(sizes, curves, obstacle, impossible)
-
-
-def _is_possible(prior: SpeciesSampling, spectrum: Spectrum) -> bool:
-    if spectrum.k > prior.max_species:
-        return False
-    prior.require_possible(spectrum)
-    return True
+    singletons = np.rint(sizes * truth.diffuse_mass) * curves["p_plus"]
+    curves["seen_mass"] = curves["atom_mass"] + singletons
+    impossible = isinstance(obstacle, ImpossibleDataError)
+    return Path(sizes, curves, read_only(np.array(smoothness)), str(obstacle or ""), impossible)
 
 
 def typical_sample(truth: "Truth", n: int) -> tuple[Spectrum, Spectrum]:

@@ -18,7 +18,6 @@ TITLES = {
     "k": "Species seen",
     "k_star": "Species outside the atoms",
     "prob_new": "Probability of a new species",
-    "good_turing": "Share of singletons (Good-Turing)",
     "p_plus": "Probability of one singleton, p+",
     "S_n": "Smoothness, S_n (4.2)",
     "C_n": "Gap to the frequencies, C_n (4.4)",

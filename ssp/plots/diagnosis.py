@@ -19,8 +19,8 @@ def plot_diagnoses(reports: Mapping[str, Diagnosis]) -> "Figure":
     ax.autoscale(axis="y")
     for report, color in zip(reports.values(), style.COLORS, strict=False):
         (line,) = ax.plot(report.n, report["good_turing"], ":", color=color)
-    line.set_label("share of singletons (Good-Turing)")
-    style.legend(ax, handles=[line], loc="lower left")
+    line.set_label("singletons / n")
+    style.legend(ax, handles=[line])
     if ax.get_yscale() == "linear":
         ax.set_ylim(0, None)
     return figure

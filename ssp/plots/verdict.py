@@ -13,13 +13,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_CURVES = {
-    "prob_new": "new species",
-    "C_n": "C_n (4.4)",
-    "atom_gap": "gap on the atoms (4.5)",
-    "S_n": "S_n (4.2)",
-}
-
 
 def plot_verdict(verdict: Verdict) -> "Figure":
     title = f"{verdict.prior!r}\nis {verdict.headline} at {verdict.truth}"
@@ -35,12 +28,16 @@ def _draw_path(ax: "Axes", verdict: Verdict) -> None:
     style.label(ax, "The conditions along a typical sample", "sample size n")
     ax.set_xscale("log")
     # Curves often coincide, so each is narrower than the one beneath it.
-    for (name, text), color, width in zip(
-        _CURVES.items(), style.COLORS, (4, 2, 1, 1.5), strict=False
-    ):
-        if path[name].any():
-            marker = "o" if path.n.size == 1 else None
-            ax.plot(path.n, path[name], color=color, linewidth=width, marker=marker, label=text)
+    curves = [
+        (path["prob_new"], "P(new species)", 4.5),
+        (path["C_n"], "C_n (4.4)", 2.2),
+        (path["atom_gap"], "gap on the atoms (4.5)", 1.2),
+        (path.S_n, "S_n (4.2)", 1.2),
+    ]
+    for (values, text, width), color in zip(curves, style.COLORS, strict=False):
+        if values.any():
+            sizes, marker = path.n[: values.size], "o" if values.size == 1 else None
+            ax.plot(sizes, values, color=color, linewidth=width, marker=marker, label=text)
     if not ax.lines:
         ax.text(0.5, 0.5, "no sample can be evaluated", ha="center", transform=ax.transAxes)
         return

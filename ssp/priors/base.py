@@ -18,7 +18,7 @@ from ssp.priors.records import Limit, Outlook, Prediction, Weights
 from ssp.priors.urn import Engine, Urn
 from ssp.support.arrays import Floats, Ints, Labels, Seed, read_only
 from ssp.support.checks import check_number, check_size
-from ssp.support.errors import InfeasibleError
+from ssp.support.errors import ImpossibleDataError, InfeasibleError
 from ssp.support.progress import Progress
 from ssp.support.threads import stop_if_cancelled
 
@@ -153,7 +153,7 @@ class SpeciesSampling:
 
     def require_room(self, k: int) -> None:
         if k > self.max_species:
-            raise ValueError(
+            raise ImpossibleDataError(
                 f"{self!r} allows at most {self.max_species:,.0f} species, but there are {k:,}:"
                 " the data have probability zero"
             )
@@ -185,7 +185,7 @@ class SpeciesSampling:
         return math.inf
 
     def require_possible(self, spectrum: Spectrum) -> None:
-        """Raise ValueError if the sample, which may be empty, has probability zero."""
+        """Raise ImpossibleDataError if the sample, which may be empty, has probability zero."""
         self.require_room(spectrum.k)
 
     def spectrum_log_eppf(self, spectrum: Spectrum) -> float:
