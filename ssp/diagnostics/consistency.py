@@ -31,11 +31,7 @@ def consistency(prior: SpeciesSampling, truth: Truth) -> Verdict:
     (False, 'theorem', 0.3)
     """
     check_prior(prior)
-    if not isinstance(truth, Truth):
-        raise TypeError(
-            "truth must be a Truth, such as Truth(atoms={0: 0.4}, diffuse=norm(2, 1)),"
-            f" got {type(truth).__name__}"
-        )
+    check_truth(truth)
     if prior.max_species < (float("inf") if truth.diffuse_mass else truth.num_atoms):
         return _outnumbered(prior, truth)
     if (limit := prior.limit(truth.diffuse_mass)) is not None:
@@ -48,6 +44,14 @@ def consistency(prior: SpeciesSampling, truth: Truth) -> Verdict:
         verdict = _judge(prior, truth, computed(prior, truth, path))
     vars(verdict)["path"] = path  # fills the cached property
     return verdict
+
+
+def check_truth(truth: object) -> None:
+    if not isinstance(truth, Truth):
+        raise TypeError(
+            "truth must be a Truth, such as Truth(atoms={0: 0.4}, diffuse=norm(2, 1)),"
+            f" got {type(truth).__name__}"
+        )
 
 
 def _outnumbered(prior: SpeciesSampling, truth: Truth) -> Verdict:

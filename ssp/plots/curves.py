@@ -1,7 +1,7 @@
 """Curves against the sample size, one panel a quantity."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import cycle
 from typing import TYPE_CHECKING
 
@@ -34,19 +34,24 @@ def plot_curves(
     names: Sequence[str],
     limits: Mapping[str, Mapping[str, float | None]] | None = None,
     title: str | None = None,
+    extra: "Sequence[Callable[[Axes], None]]" = (),
 ) -> "Figure":
     """A panel for each of `names` that some table has, and a colour for each table.
 
     Replicates show as their median and central 90%. `limits[label][name]` is the value that a
     curve should tend to. A single table with an empty label gets no entry in the legend.
+    Each of `extra` draws one more panel.
     """
     names = [name for name in names if any(name in table for table in tables.values())]
-    columns = 2 if len(names) == 4 else min(len(names), 3)
-    figure, panels = style.new_figure(math.ceil(len(names) / columns), columns, title=title)
-    for spare in panels[len(names) :]:
+    count = len(names) + len(extra)
+    columns = 2 if count == 4 else min(count, 3)
+    figure, panels = style.new_figure(math.ceil(count / columns), columns, title=title)
+    for spare in panels[count:]:
         spare.remove()
     for name, ax in zip(names, panels, strict=False):
         _draw_panel(ax, name, tables, limits or {})
+    for draw, ax in zip(extra, panels[len(names) :], strict=False):
+        draw(ax)
     _add_legend(figure)
     return figure
 

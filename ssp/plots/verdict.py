@@ -1,13 +1,15 @@
 """The figure of a verdict."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ssp.data.distribution import Distribution
+from ssp.data.truth import Truth
 from ssp.diagnostics.limit_measure import LimitMeasure
 from ssp.diagnostics.verdict import Verdict
 from ssp.plots import style
+from ssp.support.arrays import Floats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -47,17 +49,23 @@ def _draw_path(ax: "Axes", verdict: Verdict) -> None:
     style.legend(ax)
 
 
-def _draw_limit(ax: "Axes", limit: LimitMeasure) -> None:
-    marks = limit.truth.grid(limit.base, 100)
+def cdf_window(truth: Truth, base: Any) -> Floats:
+    """The points at which to draw cdfs near the truth's, from one edge of a panel to the other."""
+    marks = truth.grid(base, 100)
     low, high = np.quantile(marks, [0, 1])
-    bulk = marks[np.abs(limit.truth.cdf(marks) - 0.5) < 0.48]
+    bulk = marks[np.abs(truth.cdf(marks) - 0.5) < 0.48]
     if bulk.size > 2:  # a heavy tail must not squeeze the rest into a corner
         low, high = max(low, bulk[0] - np.ptp(bulk)), min(high, bulk[-1] + np.ptp(bulk))
     margin = (high - low) / 20
-    x = np.union1d(marks, np.linspace(low - margin, high + margin, 600))
+    inside = marks[(low <= marks) & (marks <= high)]
+    return np.union1d(inside, np.linspace(low - margin, high + margin, 600))
+
+
+def _draw_limit(ax: "Axes", limit: LimitMeasure) -> None:
+    x = cdf_window(limit.truth, limit.base)
     ax.plot(x, Distribution(limit.base).cdf(x), color=style.MUTED, label="base", **style.LIMIT)
     ax.plot(x, limit.cdf(x), color=style.COLORS[0], linewidth=3, label="limit")
     ax.plot(x, limit.truth.cdf(x), color=style.INK, linewidth=1.2, label="truth")
-    ax.set_xlim(low - margin, high + margin)
+    ax.set_xlim(x[0], x[-1])
     style.label(ax, "Where the posterior goes", "x", "cdf")
     style.legend(ax, loc="lower right")
