@@ -1,7 +1,6 @@
 """What an exchangeable prior sees of a sample."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -70,48 +69,41 @@ class NestedSets:
 
 @dataclass(frozen=True, eq=False)
 class Samples:
-    """Many samples, none empty, among the same nested sets.
+    """Many samples, none empty, among the same `num_sets` nested sets.
 
-    `groups` holds their groups end to end: `lengths[0]` for the first sample, and so on.
+    Their groups, as in `NestedSets`, lie end to end: `lengths[0]` of the first, and so on.
     """
 
-    groups: NestedSets
+    counts: Ints
+    species: Ints
+    cells: Ints
     lengths: Ints
+    num_sets: int
+    starts: Ints = field(init=False)
+    k: Ints = field(init=False)
+    _bins: Ints = field(init=False)
+
+    def __post_init__(self) -> None:
+        starts = np.cumsum(self.lengths) - self.lengths
+        rows = np.repeat(np.arange(len(self)) * (self.num_sets + 1), self.lengths)
+        k = np.add.reduceat(self.species, starts)
+        vars(self).update(starts=starts, k=k, _bins=rows + self.cells)
 
     def __len__(self) -> int:
         return self.lengths.size
 
-    @cached_property
-    def starts(self) -> Ints:
-        return np.cumsum(self.lengths) - self.lengths
-
-    @cached_property
-    def k(self) -> Ints:
-        return np.add.reduceat(self.groups.species, self.starts)
-
-    @cached_property
-    def least_count(self) -> Ints:
-        return np.minimum.reduceat(self.groups.counts, self.starts)
-
-    @cached_property
-    def _bins(self) -> Ints:
-        rows = np.arange(len(self)) * (self.groups.base_mass.size + 1)
-        return np.repeat(rows, self.lengths) + self.groups.cells
-
     def sums(self, per_species: np.ndarray) -> np.ndarray:
         """Each sample's total of a value given for each group."""
-        return np.add.reduceat(per_species * self.groups.species, self.starts)
+        return np.add.reduceat(per_species * self.species, self.starts)
 
     def cell_sums(self, per_species: Floats | float) -> Floats:
         """As `NestedSets.cell_sums`, with a row for each sample."""
-        width = self.groups.base_mass.size + 1
-        totals = np.bincount(self._bins, per_species * self.groups.species, len(self) * width)
-        return totals.astype(np.float64, copy=False).reshape(-1, width)
+        totals = np.bincount(
+            self._bins, per_species * self.species, len(self) * (self.num_sets + 1)
+        )
+        return totals.astype(np.float64, copy=False).reshape(len(self), -1)
 
-    def one(self, index: int) -> tuple[slice, NestedSets, Spectrum]:
-        """Where one sample lies among the groups, its own groups, and its spectrum."""
+    def one(self, index: int) -> tuple[slice, Spectrum]:
+        """Where one sample lies among the groups, and its spectrum."""
         rows = slice(self.starts[index], self.starts[index] + self.lengths[index])
-        counts, species, cells = self.groups.counts, self.groups.species, self.groups.cells
-        sets = NestedSets(counts[rows], species[rows], cells[rows], self.groups.base_mass)
-        counts, which = np.unique(sets.counts, return_inverse=True)
-        return rows, sets, Spectrum(counts, np.bincount(which, sets.species).astype(np.int64))
+        return rows, Spectrum.tallied(self.counts[rows], self.species[rows])

@@ -202,15 +202,15 @@ class SpeciesSampling:
         """The posterior mean and variance of P(B) for each of the sets."""
         raise self._lacks("posterior moments")
 
-    def outlook(self, samples: Samples, moments: bool) -> Outlook:
-        """The last three methods on each sample; without `moments` there are no sets."""
-        sets_shape = len(samples), samples.groups.base_mass.size * moments
-        shapes = *[len(samples)] * 2, *[samples.groups.counts.size] * 2, *[sets_shape] * 2
+    def outlook(self, samples: Samples, base_mass: Floats | None) -> Outlook:
+        """The last three methods on each sample; without `base_mass` there are no sets."""
+        sets_shape = len(samples), 0 if base_mass is None else base_mass.size
+        shapes = *[len(samples)] * 2, *[samples.counts.size] * 2, *[sets_shape] * 2
         result = Outlook(np.zeros(len(samples), bool), *map(np.zeros, shapes))
         # The last sample is the largest, so one that is infeasible raises at once.
         for index in reversed(range(len(samples))):
             stop_if_cancelled()
-            rows, sets, spectrum = samples.one(index)
+            rows, spectrum = samples.one(index)
             try:
                 self.require_possible(spectrum)
             except InfeasibleError:
@@ -218,10 +218,12 @@ class SpeciesSampling:
             except ValueError:
                 continue
             old, result.new[index], gap = self.spectrum_predictive(spectrum)
-            which = np.searchsorted(spectrum.counts, sets.counts)
+            which = np.searchsorted(spectrum.counts, samples.counts[rows])
             result.old[rows], result.gap[rows] = old[which], gap[which]
             result.possible[index], result.smoothness[index] = True, self.smoothness(spectrum)
-            if moments:
+            if base_mass is not None:
+                groups = samples.counts[rows], samples.species[rows], samples.cells[rows]
+                sets = NestedSets(*groups, base_mass)
                 result.mean[index], result.variance[index] = self.set_moments(sets)
         return result
 

@@ -157,15 +157,15 @@ class Gibbs(SpeciesSampling):
         ahead = self._two_draws(int(sets.counts @ sets.species), int(sets.species.sum()))
         return ahead.moments(sets.cell_sums(sets.counts - self.discount), sets.base_mass)
 
-    def outlook(self, samples: Samples, moments: bool) -> Outlook:
-        s, counts = self.discount, samples.groups.counts
+    def outlook(self, samples: Samples, base_mass: Floats | None) -> Outlook:
+        s, counts = self.discount, samples.counts
         n, k = samples.sums(counts), np.minimum(samples.k, int(min(self.max_species, MAX_SIZE)))
         ahead = self._two_draws(n, k)
         by_group = np.repeat([n, k, ahead.old, ahead.new], samples.lengths, axis=1)
         mean = variance = np.empty((len(samples), 0))
-        if moments:
-            mean, variance = ahead.moments(samples.cell_sums(counts - s), samples.groups.base_mass)
-        smoothness = ahead.smoothness(samples.least_count)
+        if base_mass is not None:
+            mean, variance = ahead.moments(samples.cell_sums(counts - s), base_mass)
+        smoothness = ahead.smoothness(np.minimum.reduceat(counts, samples.starts))
         joins, gap = rule.joins(s, counts, *by_group)
         return Outlook(k == samples.k, ahead.new, smoothness, joins, gap, mean, variance)
 

@@ -1,0 +1,67 @@
+"""The figure of a simulation or a study."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import cycle
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ssp.diagnostics.simulation.run import Run
+from ssp.plots import style
+from ssp.plots.curves import plot_curves
+from ssp.plots.verdict import cdf_window
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_WITH_BASE = "k", "prob_new", "C_n", "distance", "posterior_sd"
+_WITHOUT_BASE = "k", "prob_new", "C_n", "S_n"
+
+
+def plot_runs(runs: Mapping[str, Run], names: Sequence[str] | None) -> "Figure":
+    first = next(iter(runs.values()))
+    extra = []
+    if names is not None:
+        names = _checked(runs, [names] if isinstance(names, str) else list(names))
+    elif any(run.posterior_cdf is not None for run in runs.values()):
+        names, extra = _WITH_BASE, [partial(_draw_cdfs, runs)]
+    title = f"Samples from {first.truth}"
+    if len(runs) == 1:
+        title = f"{first.prior!r}\nis {first.verdict.headline} at {first.truth}"
+    limits = {
+        label: {"prob_new": run.verdict.prob_new, "distance": run.verdict.distance}
+        for label, run in runs.items()
+    }
+    figure = plot_curves(runs, names or _WITHOUT_BASE, limits, title, extra)
+    _mark_exhaustion(runs, figure.axes[: len(figure.axes) - len(extra)])
+    return figure
+
+
+def _checked(runs: Mapping[str, Run], names: list[str]) -> list[str]:
+    known = max((list(run) for run in runs.values()), key=len)
+    if not names or not set(names) <= set(known):
+        raise ValueError(f"names must be some of {', '.join(known)}, got {names}")
+    return names
+
+
+def _mark_exhaustion(runs: Mapping[str, Run], panels: Sequence["Axes"]) -> None:
+    for run, color in zip(runs.values(), cycle(style.COLORS)):
+        if run.exhausted_at.any():
+            start = run.exhausted_at[run.exhausted_at > 0].min()
+            for ax in panels:
+                ax.axvline(start, color=color, linewidth=0.8, linestyle=":")
+                place = {"transform": ax.get_xaxis_transform(), "rotation": 90, "va": "top"}
+                ax.text(start * 1.2, 0.98, "out of species", color=color, size=8, **place)
+
+
+def _draw_cdfs(runs: Mapping[str, Run], ax: "Axes") -> None:
+    for run, color in zip(runs.values(), cycle(style.COLORS)):
+        if run.posterior_cdf is not None:
+            median, base = np.median(run.posterior_cdf, axis=0), run.prior.base
+            ax.plot(run.grid, median, color=color, linewidth=2.5)
+    x = cdf_window(run.truth, base)
+    ax.plot(x, run.truth.cdf(x), color=style.INK, linewidth=1, label="truth")
+    ax.set_xlim(x[0], x[-1])
+    style.label(ax, f"Posterior mean's cdf at n = {run.n[-1]:.3g}", "x")
