@@ -18,7 +18,12 @@ from ssp_core.variates cimport Rng, Stream, beta_odds, binomial_odds, next_word,
 
 cdef enum:
     SLICE = 1 << 18  # species between ticks
-    BLOCK = 1024  # draws that are looked up together
+    BLOCK = 2048  # draws that are looked up together
+
+
+cdef struct Search:
+    double x
+    int32_t low, high, place
 
 
 @cython.final
@@ -95,6 +100,33 @@ cdef class Weights:
                 high = middle
         return low
 
+    cdef void find_all(self, Search *searches, int64_t count, int32_t *labels) noexcept nogil:
+        """As `find`, but in rounds of one halving each, so that cache misses overlap."""
+        cdef const double *totals = &self.totals[0]
+        cdef const int32_t *guide = &self.guide[0]
+        cdef Search *search
+        cdef int64_t i, unfinished
+        cdef int32_t middle, above
+        cdef int32_t[BLOCK] going
+        for i in range(count):
+            search = searches + i
+            search.low, search.high = guide[<int64_t>search.x], guide[<int64_t>search.x + 1]
+            going[i] = <int32_t>i
+        while count:
+            for i in range(count):
+                search = searches + going[i]
+                middle = search.low + ((search.high - search.low) >> 1)
+                above = -<int32_t>(totals[middle] <= search.x)
+                search.low += (middle + 1 - search.low) & above
+                search.high = middle + ((search.high - middle) & above)
+            unfinished = 0
+            for i in range(count):
+                search = searches + going[i]
+                labels[search.place] = search.high
+                going[unfinished] = going[i]
+                unfinished += search.low < search.high
+            count = unfinished
+
     cdef inline int64_t draw(self, Rng *rng, int64_t live) noexcept nogil:
         """One of the first `live` species."""
         cdef int64_t j = live - 1
@@ -150,7 +182,6 @@ cdef int64_t list_doubtful(
     return found
 
 
-@cython.final
 @cython.auto_pickle(False)
 cdef class Allocator:
     """A Gibbs urn that goes on from `counts`, which `births` has also seen.
@@ -209,6 +240,7 @@ cdef class Allocator:
             self.tallies = grown(self.tallies[:self.weights.size], k)
         return self.weights.reserve(k)
 
+    @cython.final
     cdef inline void add_species(self, int64_t draw) noexcept nogil:
         """Give a weight to the species born at this draw, and note the draw in its tally."""
         cdef int64_t k = self.weights.size
@@ -247,8 +279,8 @@ cdef class Allocator:
         self.tallies[label] += 1
         return label
 
-    def fill(self, int32_t[::1] labels, bint keep_counts=True):
-        """Make a draw for each entry of `labels`. Without counts, only `fill` may follow."""
+    def draw_into(self, int32_t[::1] labels, bint keep_counts=True):
+        """Make a draw for each entry of `labels`. Without counts, only this may follow."""
         cdef int64_t m = labels.shape[0], k = self.births.k, i
         if m == 0:
             return
@@ -276,20 +308,26 @@ cdef class Allocator:
         cdef Rng *rng = &self.stream.rng
         cdef double width = self.weights.totals[self.weights.size - 1] / cells
         cdef int64_t first_draw = self.births.n + 1, live = self.births.k, placed = live
-        cdef int64_t start = 0, size, i, j, place, label, doubts
+        cdef int64_t start = 0, size, i, j, place, doubts, mixed
         cdef int32_t[BLOCK] doubtful
+        cdef Search[BLOCK] searches
         while start < m:
             size = min(<int64_t>BLOCK, m - start)
             look_up(rng, table, cells - 1, labels + start, size)
             doubts = list_doubtful(labels + start, size, <uint32_t>live, doubtful)
+            mixed = 0
+            for i in range(doubts):
+                searches[mixed].place = doubtful[i]
+                searches[mixed].x = (~labels[start + doubtful[i]] + uniform(rng)) * width
+                mixed += labels[start + doubtful[i]] < 0
+            self.weights.find_all(searches, mixed, labels + start)
             for i in range(doubts):
                 place = start + doubtful[i]
-                while live < self.weights.size and self.tallies[live] <= first_draw + place:
-                    live += 1
-                label = labels[place]
-                if label < 0:
-                    label = self.weights.find((~label + uniform(rng)) * width)
-                labels[place] = <int32_t>(label if label < live else self.weights.draw(rng, live))
+                if labels[place] >= live:
+                    while live < self.weights.size and self.tallies[live] <= first_draw + place:
+                        live += 1
+                    if labels[place] >= live:
+                        labels[place] = <int32_t>self.weights.draw(rng, live)
             start += size
             for j in range(placed, self.weights.size):
                 if self.tallies[j] >= first_draw + start:
@@ -297,7 +335,7 @@ cdef class Allocator:
                 labels[self.tallies[j] - first_draw] = <int32_t>j
                 live = placed = j + 1
 
-    def advance(self, int64_t m, check_species, tick):
+    def skip(self, int64_t m, check_species, tick):
         """Make m draws without labels, in O(k) time. `check_species(k)` may raise to refuse."""
         cdef Births ahead = copy(self.births)
         cdef int64_t start = ahead.n, known = ahead.k, left = m, before, j, top, more

@@ -1,8 +1,9 @@
 """Sampling under any Gibbs prior: the family's births, and one of the two shared allocators."""
 
+import math
 from collections.abc import Callable
 from copy import copy
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from ssp.priors.gibbs import Gibbs
 
 CHUNK = 1 << 21  # draws between chances for Ctrl-C
-PILOT = 1 << 16  # as many draws as the allocator's table has cells
 
 
 def start_births(prior: "Gibbs", n: int, k: int, generator: "Generator") -> Births:
@@ -40,44 +40,36 @@ def expected_species(prior: "Gibbs", n: int, k: int, m: int) -> float:
     return k + float(prior.new_species_moments(n, k, m)[0])
 
 
-class GibbsEngine:
+class GibbsEngine(Allocator):
     """The compiled urn, with the prediction rule of its prior."""
 
     def __init__(self, prior: "Gibbs", counts: Ints, generator: "Generator") -> None:
         births = start_births(prior, int(counts.sum()), counts.size, generator)
+        super().__init__(births, Stream(generator), prior.discount, counts)
         self._prior = prior
-        self._core = Allocator(births, Stream(generator), prior.discount, counts)
 
-    @property
-    def n(self) -> int:
-        return self._core.n
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._prior, super().__getstate__()
 
-    @property
-    def k(self) -> int:
-        return self._core.k
-
-    def counts(self) -> Ints:
-        return self._core.counts()
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._prior, core = state
+        super().__setstate__(core)
 
     def prob(self, j: int) -> float:
-        core = self._core
-        old, new = self._prior.next_weights(core.n, core.k)
-        return float(new if j == core.k else (core.count(j) - self._prior.discount) * old)
-
-    def step(self) -> int:
-        return self._core.step()
+        old, new = self._prior.next_weights(self.n, self.k)
+        return float(new if j == self.k else (self.count(j) - self._prior.discount) * old)
 
     def check_draws(self, m: int) -> None:
         self._prior.check_draws(self.n, self.k, m)
 
     def fill(self, labels: Labels, tick: Callable[[float], None]) -> None:
-        _fill(self._core, labels, tick, keep_counts=True)
+        _fill(self, labels, tick, keep_counts=True)
 
     def advance(self, m: int, tick: Callable[[float], None]) -> None:
         if 8 * m < self.k:
             self.fill(np.empty(m, np.int32), tick)
         else:
-            self._core.advance(m, check_species, tick)
+            self.skip(m, check_species, tick)
 
 
 def _fill(
@@ -85,21 +77,30 @@ def _fill(
 ) -> None:
     for start in range(0, labels.size, CHUNK):
         chunk = labels[start : start + CHUNK]
-        core.fill(chunk, keep_counts)
+        core.draw_into(chunk, keep_counts)
         check_species(core.k)
         tick(chunk.size)
+
+
+def _births_are_dense(births: Births, stream: Stream, n: int) -> bool:
+    """Whether copying will beat a weight for each species, as a short trial run suggests."""
+    if n < 2**18:
+        return True
+    trial = copy(births)
+    early, late = (trial.count(stream, n >> shift, lambda _: None) for shift in (8, 7))
+    growth = math.log2(late / early)
+    at_end, at_table_size = (late * (draws / trial.n) ** growth for draws in (n, 2**16))
+    return at_end > n / 32 or at_table_size > 2**15
 
 
 def draw_labels(
     prior: "Gibbs", n: int, generator: "Generator", tick: Callable[[float], None]
 ) -> Labels:
-    """A table of weights is the faster way while few of its cells hold several species."""
     labels = np.empty(n, np.int32)
     if n == 0:
         return labels
     births, stream = start_births(prior, 0, 0, generator), Stream(generator)
-    crowded = n <= PILOT or 8 * copy(births).count(stream, PILOT, lambda _: None) > PILOT
-    if crowded and n <= np.iinfo(np.int32).max:
+    if n <= np.iinfo(np.int32).max and _births_are_dense(births, stream, n):
         fill_by_copying(births, stream, prior.discount, labels, tick)
     else:
         core = Allocator(births, stream, prior.discount, np.empty(0, np.int64))
