@@ -56,16 +56,16 @@ def drift_moments(prior: "Gibbs", n: int, k: Any, m: int) -> tuple[Any, Any]:
         slope = (high - low) / gap
         new = np.clip(low + slope * (species - below), 0, 1)
         noise = new * (1 - new) / species**2 + 2 * (slope - new / species) * state[1]
-        return size * np.stack([new / species, noise])
+        return size * np.stack([new / species, noise, slope * (new * size > 1e-12)])
 
-    span = math.log1p(m / n)
-    steps = math.ceil(3 * span)
-    state, h = np.zeros((2, *start.shape)), span / max(steps, 1)
-    for time in h * np.arange(steps):
+    state, time, span = np.zeros((3, *start.shape)), 0.0, math.log1p(m / n)
+    while time < span:
         a = rates(time, state)
+        h = min(span - time, 0.3 / max(1, np.abs(a[::2]).max()))  # shorter where it is stiff
         b = rates(time + h / 2, state + h / 2 * a)
         c = rates(time + h / 2, state + h / 2 * b)
         state = state + h / 6 * (a + 2 * (b + c) + rates(time + h, state + h * c))
+        time += h
     mean = np.clip(start * np.expm1(state[0]), 0, np.minimum(m, most - start))
     return mean, np.maximum(state[1], 0) * (start + mean) ** 2
 

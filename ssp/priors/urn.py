@@ -1,6 +1,5 @@
 """The sequential urn."""
 
-import threading
 from collections.abc import Callable
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any, Protocol, overload
@@ -11,6 +10,7 @@ from ssp.priors.limits import check_labels
 from ssp.support.arrays import Ints, Labels
 from ssp.support.checks import MAX_SIZE, check_size
 from ssp.support.progress import Progress
+from ssp_core.turns import Turns
 
 if TYPE_CHECKING:
     from ssp.priors.base import SpeciesSampling
@@ -52,13 +52,14 @@ class Urn:
     1000000000008
     """
 
-    __slots__ = ("_engine", "_lock", "_prior")
+    __slots__ = ("_engine", "_prior", "_step", "_turns")
 
     def __init__(self, prior: "SpeciesSampling", engine: Engine) -> None:
-        self._prior, self._engine, self._lock = prior, engine, threading.RLock()
+        self._prior, self._engine, self._turns = prior, engine, Turns()
+        self._step = engine.step
 
     def __reduce__(self) -> tuple[Any, ...]:
-        with self._lock:
+        with self._turns:
             return Urn, (self._prior, deepcopy(self._engine, {id(self._prior): self._prior}))
 
     def __repr__(self) -> str:
@@ -81,19 +82,19 @@ class Urn:
     @property
     def counts(self) -> Ints:
         """A copy of the count of each species."""
-        with self._lock:
+        with self._turns:
             return self._engine.counts()
 
     @property
     def prob_new(self) -> float:
         """The chance that the next draw is a new species."""
-        with self._lock:
+        with self._turns:
             engine = self._engine
             return engine.prob(engine.k) if engine.n else 1.0
 
     def prob(self, j: int) -> float:
         """The chance that the next draw has label j; label k is a new species."""
-        with self._lock:
+        with self._turns:
             engine = self._engine
             j = check_size("j", j, 0, engine.k)
             return engine.prob(j) if engine.n else 1.0
@@ -104,9 +105,9 @@ class Urn:
     def draw(self, m: float, progress: bool = True) -> Labels: ...
     def draw(self, m: float | None = None, progress: bool = True) -> int | Labels:
         """The label of one more draw, or an array of m."""
-        with self._lock:
-            if m is None:
-                return self._engine.step()
+        if m is None:
+            return self._turns.call(self._step)
+        with self._turns:
             m = check_size("m", m, 0, MAX_SIZE - self.n)
             check_labels(m, "advance(m)")
             self._engine.check_draws(m)
@@ -117,7 +118,7 @@ class Urn:
 
     def advance(self, m: float, progress: bool = True) -> None:
         """Make m draws without keeping their labels, in memory that follows k."""
-        with self._lock:
+        with self._turns:
             m = check_size("m", m, 0, MAX_SIZE - self.n)
             self._engine.check_draws(m)
             with Progress(m, "draws", progress) as bar:

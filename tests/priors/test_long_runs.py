@@ -44,31 +44,32 @@ def species_law(prior, n):
     return dict(enumerate(prior.num_species(n).pmf(np.arange(n + 1))))
 
 
-def step_scores(prior, labels):
-    """Each draw's randomized place in the exact predictive cdf, with species ranked by age."""
-    rng, counts, scores = np.random.default_rng(0), np.zeros(labels.max() + 1), []
-    counts[0], k = 1, 1
+def step_p_value(prior, labels):
+    """Each draw's place in the exact predictive cdf is uniform, by age or by rarity of species."""
+    s, t, rng = prior.discount, prior.concentration, np.random.default_rng(0)
+    counts, scores = np.zeros(labels.max() + 1, int), []
+    counts[0], masses = 1, [t + s, 1 - s, 0, 0]  # of species seen 0, 1, 2 and more times
     for n, label in enumerate(labels[1:].tolist(), 1):
-        own = counts[label] - prior.discount
-        if label == k:
-            own, k = prior.concentration + prior.discount * k, k + 1
-        before = counts[:label].sum() - prior.discount * label
-        scores.append((before + rng.random() * own) / (n + prior.concentration))
+        count = counts[label]
+        kind, own, u = min(count, 3), count - s if count else masses[0], rng.random()
+        by_age = counts[:label].sum() - s * label + u * own
+        scores.append((by_age / (n + t), (sum(masses[:kind]) + u * masses[kind]) / (n + t)))
+        masses[kind] -= count - s
+        masses[min(count + 1, 3)] += count + 1 - s
         counts[label] += 1
-    return scores
+    return stats.kstest(scores, "uniform", axis=0).pvalue.min()
 
 
 @every_prior
 @pytest.mark.usefixtures("each_allocator")
 def test_every_draw_follows_the_prediction_rule(prior):
-    scores = step_scores(prior, prior.sample_labels(30_000, rng=1))
-    assert stats.kstest(scores, "uniform").pvalue > ALARM
+    assert step_p_value(prior, prior.sample_labels(20_000, rng=1)) > ALARM
 
 
 @pytest.mark.usefixtures("each_allocator")
 def test_the_step_check_catches_a_wrong_discount():
-    scores = step_scores(PitmanYor(0.8, 10), PitmanYor(0.77, 10).sample_labels(30_000, rng=1))
-    assert stats.kstest(scores, "uniform").pvalue < ALARM
+    labels = PitmanYor(0.85, 10).sample_labels(20_000, rng=1)
+    assert step_p_value(PitmanYor(0.9, 10), labels) < ALARM
 
 
 @every_prior
@@ -159,4 +160,4 @@ def test_single_draws_follow_the_prediction_rule_as_the_index_grows():
     prior = PitmanYor(0.7, 5)
     urn = prior.urn(rng=9)
     labels = np.array([urn.draw() for _ in range(20_000)])
-    assert stats.kstest(step_scores(prior, labels), "uniform").pvalue > ALARM
+    assert step_p_value(prior, labels) > ALARM

@@ -1,0 +1,178 @@
+"""Every call of every named family."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from peers import HAS_NUMBA, numba_urn, numpy_species_law
+from scipy import stats
+
+import ssp
+
+BASE = stats.norm()
+FAMILIES = {
+    "DP(10)": lambda: ssp.DirichletProcess(10, base=BASE),
+    "PY(0.5, 10)": lambda: ssp.PitmanYor(0.5, 10, base=BASE),
+    "PY(-1, 100)": lambda: ssp.PitmanYor(-1, 100, base=BASE),
+    "N-IG(10)": lambda: ssp.NormalizedInverseGaussian(10, base=BASE),
+    "NGG(0.4, 10)": lambda: ssp.NormalizedGeneralizedGamma(0.4, 10, base=BASE),
+    "Gnedin(0.5)": lambda: ssp.Gnedin(0.5, base=BASE),
+    "MFM(-1, geom)": lambda: ssp.MixtureOfFiniteMixtures(-1, stats.geom(0.02), base=BASE),
+    "MDP(gamma)": lambda: ssp.MixtureOfDirichletProcesses(stats.gamma(5), base=BASE),
+}
+every_family = pytest.mark.parametrize("name", FAMILIES)
+
+
+def repeat(call, times):
+    def run():
+        for _ in range(times):
+            call()
+
+    return run
+
+
+def measure_labels(measure, name, prior, target):
+    peers = {}
+    if HAS_NUMBA and isinstance(prior, ssp.PitmanYor | ssp.DirichletProcess):
+        state = prior.discount, prior.concentration
+        peers["numba urn"] = lambda n: partial(numba_urn(), *state, n, np.random.default_rng(1))
+    measure(
+        "sample_labels",
+        name,
+        lambda n: partial(prior.sample_labels, n, rng=1),
+        size=10**8,
+        small=1000,
+        unit="draw",
+        peers=peers,
+        target=target,
+    )
+
+
+@every_family
+def test_labels(measure, name):
+    measure_labels(measure, name, FAMILIES[name](), 1 if name in ("DP(10)", "PY(0.5, 10)") else 3)
+
+
+def test_labels_with_dense_births(measure):
+    measure_labels(measure, "PY(0.9, 10)", ssp.PitmanYor(0.9, 10), 3)
+
+
+@pytest.mark.parametrize(("low", "high", "target"), [(0.4, 0.52, 1), (0.6, 0.95, 3)])
+def test_labels_at_drawn_parameters(measure, rng, low, high, target):
+    s, t = round(rng.uniform(low, high), 2), round(rng.uniform(5, 20), 1)
+    measure_labels(measure, f"PY({s}, {t}), drawn", ssp.PitmanYor(s, t), target)
+
+
+@every_family
+def test_counts(measure, name):
+    prior = FAMILIES[name]()
+    grows = prior.discount > 0
+    measure(
+        "sample_counts",
+        name,
+        lambda n: partial(prior.sample_counts, n, rng=1),
+        size=10**12,
+        small=1000,
+        unit="species" if grows else "call",
+        units=(lambda n: prior.sample_counts(n, rng=1).size) if grows else None,
+        target=100 if grows else None,
+    )
+
+
+@every_family
+def test_single_draws(measure, name):
+    prior = FAMILIES[name]()
+    options = {"unit": "draw", "interface": "per item"}
+    measure(
+        "urn.draw",
+        name,
+        lambda n: repeat(prior.urn(rng=1).draw, n),
+        size=10**5,
+        target=60,
+        **options,
+    )
+
+    def draw_and_predict(n):
+        urn = prior.urn(rng=1)
+        return repeat(lambda: (urn.draw(), urn.prob_new), n)
+
+    measure("urn.draw, urn.prob_new", name, draw_and_predict, size=2000, **options)
+
+
+@every_family
+def test_urn_in_bulk(measure, name):
+    prior = FAMILIES[name]()
+    measure(
+        "urn.draw(m)",
+        name,
+        lambda n: lambda: prior.urn(rng=1).draw(n),
+        size=10**7,
+        small=1000,
+        unit="draw",
+    )
+
+
+@every_family
+def test_species_law(measure, name):
+    prior, peers = FAMILIES[name](), {}
+    if isinstance(prior, ssp.PitmanYor | ssp.DirichletProcess) and prior.discount >= 0:
+        state = prior.discount, prior.concentration
+        peers["NumPy recursion"] = lambda n: partial(numpy_species_law, *state, n)
+    measure(
+        "num_species.pmf",
+        name,
+        lambda n: lambda: prior.num_species(n).pmf(np.arange(n + 1)),
+        size=10**4,
+        small=100,
+        peers=peers,
+        target=8e6,
+    )
+
+
+def posterior(prior, n):
+    """Numeric data with about sqrt(n) species, which every family here allows."""
+    k = int(min(n**0.5, 100))
+    counts = np.maximum(n // 5 // np.arange(1, k + 1), 1)
+    return prior.posterior(dict(zip(np.linspace(-2, 2, k).tolist(), counts.tolist(), strict=True)))
+
+
+GRID = np.linspace(-3, 3, 100)
+CALLS = {
+    "prob_new": lambda prior, n: partial(prior.prob_new, n, 40),
+    "predictive": lambda prior, n: partial(prior.predictive, posterior(prior, n).data.counts),
+    "log_eppf": lambda prior, n: partial(prior.log_eppf, posterior(prior, n).data.counts),
+    "sample": lambda prior, n: partial(prior.sample, n, rng=1),
+    "sample_num_species": lambda prior, n: partial(prior.sample_num_species, n, 100, rng=1),
+    "sample_measure": lambda prior, n: partial(prior.sample_measure, n // 100, rng=1),
+    "posterior": lambda prior, n: partial(prior.posterior, posterior(prior, n).data),
+    "posterior.cdf": lambda prior, n: partial(posterior(prior, n).cdf, GRID),
+    "posterior.var": lambda prior, n: partial(posterior(prior, n).var, 0, 1),
+    "posterior.band": lambda prior, n: partial(posterior(prior, n).band, GRID, rng=1),
+    "posterior.sample": lambda prior, n: partial(posterior(prior, n).sample, n, rng=1),
+    "posterior.sample_measure": lambda prior, n: partial(posterior(prior, n).sample_measure, rng=1),
+    "posterior.new_species": lambda prior, n: (
+        lambda post=posterior(prior, n): post.new_species(n * 1000).interval()  # noqa: B008
+    ),
+}
+
+
+@every_family
+@pytest.mark.parametrize("call", CALLS)
+def test_other_calls(measure, name, call):
+    measure(call, name, partial(CALLS[call], FAMILIES[name]()), size=10**6, small=100)
+
+
+@pytest.mark.parametrize(
+    ("family", "fixed"),
+    [
+        ("DirichletProcess", {}),
+        ("PitmanYor", {"discount": 0.25}),
+        ("NormalizedGeneralizedGamma", {"discount": 0.25}),
+        ("Gnedin", {}),
+    ],
+)
+def test_calibrate(measure, family, fixed):
+    calibrate = getattr(ssp, family).calibrate
+    measure(
+        "calibrate", family, lambda n: partial(calibrate, n, n / 2, **fixed), size=1000, small=50
+    )
