@@ -20,4 +20,11 @@ class PitmanYorBirths(Births):
     def __init__(self, n: int, k: int, discount: float, unseen: float) -> None: ...
 
 class ScannedBirths(Births):
-    def __init__(self, n: int, k: int, next_weights: Callable[[Any, Any], Any]) -> None: ...
+    def __init__(
+        self,
+        n: int,
+        k: int,
+        next_weights: Callable[[Any, Any], Any],
+        most_species: float = ...,
+        end: int = ...,
+    ) -> None: ...

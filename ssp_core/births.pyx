@@ -141,29 +141,54 @@ cdef class PitmanYorBirths(Births):
 
 @cython.final
 cdef class ScannedBirths(Births):
-    """One Bernoulli step a draw, for any Gibbs prior: `next_weights(n, k)` is its A and p_new."""
+    """One Bernoulli step a draw, for any Gibbs prior: `next_weights(n, k)` is its A and p_new.
 
-    cdef object next_weights
-    cdef int64_t width
+    It is asked only about k up to `most_species` and n up to `end`.
+    """
 
-    def __init__(self, int64_t n, int64_t k, next_weights):
+    cdef object next_weights, queue
+    cdef int64_t most_species, end, scanned, served
+    cdef double rate
+
+    def __init__(
+        self, int64_t n, int64_t k, next_weights, double most_species=1e18, int64_t end=2**53
+    ):
         Births.__init__(self, n, k)
-        self.next_weights, self.width = next_weights, 8
+        self.next_weights, self.queue, self.scanned = next_weights, [], n
+        self.most_species, self.end = <int64_t>fmin(most_species, 1e18), end
 
     cdef int64_t wait(self, Rng *rng, int64_t limit) except -1 nogil:
         with gil:
-            return self.scan(rng, limit)
+            while self.served == len(self.queue):
+                if self.scanned >= limit:
+                    return 0
+                self.scan(rng, limit)
+            self.served += 1
+            return self.queue[self.served - 1]
 
-    cdef int64_t scan(self, Rng *rng, int64_t limit) except -1:
-        cdef const double[:] chances
-        cdef int64_t start = self.n, i
-        while start < limit:
-            sizes = np.arange(start, min(start + self.width, limit))
-            chances = np.asarray(self.next_weights(sizes, np.full_like(sizes, self.k))[1], float)
-            for i in range(chances.shape[0]):
-                if uniform(rng) < chances[i]:
-                    self.width = max(self.width * 3 // 4, 8)
-                    return start + i + 1
-            start += len(sizes)
-            self.width = min(2 * self.width, 4096)
+    cdef int scan(self, Rng *rng, int64_t limit) except -1:
+        """Decide a block of draws, with a few calls to the rule for the whole block.
+
+        Guess k at each draw, decide the draws from that, and repeat until nothing changes. The
+        draws up to the first wrong guess are always right, so this is the chain itself.
+        """
+        cdef int64_t start = self.scanned, settled = 0, i
+        cdef int64_t width = min(max(start // 8, 16), 1 << 14)
+        width = min(width, max(min(start + 256, self.end), limit) - start)
+        uniforms = np.empty(width)
+        cdef double[::1] view = uniforms
+        for i in range(width):
+            view[i] = uniform(rng)
+        steps, born = np.arange(width), np.zeros(width, bool)
+        guess = np.minimum(self.k + (self.rate * steps).astype(np.int64), self.most_species)
+        while True:
+            chances = self.next_weights(start + steps[settled:], guess[settled:])[1]
+            born[settled:] = uniforms[settled:] < chances
+            path = np.minimum(self.k + born.cumsum() - born, self.most_species)
+            wrong = np.flatnonzero(path != guess)
+            if wrong.size == 0:
+                break
+            settled, guess = wrong[0], path
+        self.queue, self.served = (start + 1 + np.flatnonzero(born)).tolist(), 0
+        self.scanned, self.rate = start + width, len(self.queue) / <double>width
         return 0

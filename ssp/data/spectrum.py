@@ -66,6 +66,14 @@ class NestedSets:
         totals = np.bincount(self.cells, per_species * self.species, self.base_mass.size + 1)
         return totals.astype(np.float64, copy=False)
 
+    def species_by_cell(self, spectrum: Spectrum) -> Floats:
+        """How many species each cell has with each count of the sample's spectrum."""
+        table = np.zeros((self.base_mass.size + 1, spectrum.counts.size))
+        seen = (self.counts > 0) & (self.species > 0)
+        kinds = spectrum.counts.searchsorted(self.counts[seen])
+        np.add.at(table, (self.cells[seen], kinds), self.species[seen])
+        return table
+
 
 @dataclass(frozen=True, eq=False)
 class Samples:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -42,6 +42,8 @@ class SpeciesSampling:
     """
 
     base: Any = field(default=None, kw_only=True)
+    #: How the prior is made, if not by its class's name.
+    constructor: ClassVar[str | None] = None
 
     def __post_init__(self) -> None:
         if self.base is not None:
@@ -51,7 +53,7 @@ class SpeciesSampling:
         values = {item.name: getattr(self, item.name) for item in fields(self) if item.repr}
         values["base"] = values.pop("base")
         shown = (f"{key}={_show(value)}" for key, value in values.items() if value is not None)
-        return f"{type(self).__name__}({', '.join(shown)})"
+        return f"{self.constructor or type(self).__name__}({', '.join(shown)})"
 
     def predictive(self, counts: Any) -> Floats:
         """Where the next draw goes: k + 1 probabilities, the last for a new species."""

@@ -12,8 +12,9 @@ from ssp.priors import gibbs_rule as rule
 from ssp.priors import gibbs_sampling
 from ssp.priors.base import SpeciesSampling
 from ssp.priors.calibration import calibrate
+from ssp.priors.gibbs_unseen import draw_unseen_by_urn
 from ssp.priors.laws import Law
-from ssp.priors.limits import MAX_BIRTHS, MAX_SPECIES, check_species
+from ssp.priors.limits import MAX_BIRTHS, MAX_SPECIES, check_scanned, check_species
 from ssp.priors.records import Outlook, Prediction, Weights
 from ssp.priors.species_law import SpeciesLaw, drift_moments
 from ssp.priors.urn import Engine
@@ -47,8 +48,8 @@ class Gibbs(SpeciesSampling):
     ranges: ClassVar[Mapping[str, tuple[float, float]]] = {}
     #: Whether `new_species_moments` is exact.
     exact_moments: ClassVar[bool] = False
-    #: How many further draws the births can be run for.
-    horizon: ClassVar[int] = MAX_SIZE
+    #: The largest n at which `next_weights` answers.
+    max_size: ClassVar[int] = MAX_SIZE
 
     def prob_new(self, n: ArrayLike, k: ArrayLike) -> Any:
         """The chance of a new species after n draws of k species; broadcasts."""
@@ -99,7 +100,7 @@ class Gibbs(SpeciesSampling):
 
     def births(self, n: int, k: int, generator: "Generator") -> Births:
         """When new species appear after (n, k)."""
-        return ScannedBirths(n, k, self.next_weights)
+        return ScannedBirths(n, k, self.next_weights, self.max_species, self.max_size)
 
     def unseen_variance(self, n: Sizes, k: Sizes) -> Any:
         """The posterior variance of the unseen mass. This default loses about log10(n) digits."""
@@ -119,15 +120,26 @@ class Gibbs(SpeciesSampling):
 
         The cells are disjoint, and their `base_masses` sum to one. The results have shapes
         (size,) and (size, cells).
+
+        This default has the exact means and covariances. Its law is exact for the species met
+        within 256 draws, the data included. The rarer ones, each of mass about 1 / max(n, 256)
+        or less, are spread as under a Dirichlet process.
         """
-        raise self._lacks("draws of the unseen mass")
+        return draw_unseen_by_urn(self, n, k, base_masses, size, generator)
 
     def check_draws(self, n: int, k: int, m: int) -> None:
         """Raise InfeasibleError if an urn at (n, k) cannot make m more draws."""
+        if self.scans_births:
+            check_scanned(m)
         if k + m > MAX_SPECIES:
             check_species(gibbs_sampling.expected_species(self, n, k, m))
 
     # What follows, for every family.
+
+    @property
+    def scans_births(self) -> bool:
+        """Whether births cost time for every draw, and not only for every species."""
+        return type(self).births is Gibbs.births
 
     def seen_weight(self, n: Sizes, k: Sizes) -> Any:
         """n - s k, without cancellation as s nears one."""
@@ -192,8 +204,9 @@ class Gibbs(SpeciesSampling):
     def draw_num_species(
         self, n: int, size: int, generator: "Generator", tick: Callable[[float], None]
     ) -> Ints:
-        if n > self.horizon:
+        if self.scans_births:
             self.check_draws(0, 0, n)
+            check_scanned(n * size)
         if n * size > MAX_BIRTHS:
             births = size * gibbs_sampling.expected_species(self, 0, 0, n)
             if births > MAX_BIRTHS:
@@ -219,7 +232,7 @@ class Gibbs(SpeciesSampling):
         self, n: int, k: int, max_new: int, tolerance: float, generator: "Generator"
     ) -> Weights:
         """As `draw_weights`, with the species seen pooled into one weight."""
-        return gibbs_sampling.weights_by_births(self, n, k, max_new, generator)
+        return gibbs_sampling.weights_by_births(self, n, k, max_new, tolerance, generator)
 
     def draw_set_masses(self, sets: NestedSets, size: int, generator: "Generator") -> Floats:
         n, k = int(sets.counts @ sets.species), int(sets.species.sum())

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ssp.priors.limits import MAX_SPECIES, check_species
+from ssp.priors.limits import MAX_SCANNED, MAX_SPECIES, check_species
 from ssp.priors.records import Weights
 from ssp.support.arrays import Floats, Ints, Labels
-from ssp.support.checks import MAX_SIZE
 from ssp.support.threads import stop_if_cancelled
 from ssp_core.births import Births
 from ssp_core.copying import fill_by_copying
@@ -125,15 +124,20 @@ def dirichlet(shapes: Floats, stream: Stream) -> Floats:
 
 
 def weights_by_births(
-    prior: "Gibbs", n: int, k: int, max_new: int, generator: "Generator"
+    prior: "Gibbs", n: int, k: int, max_new: int, tolerance: float, generator: "Generator"
 ) -> Weights:
     """Run the births on; share the mass as the urn does. `seen` is the total of the k species."""
     stream, births = Stream(generator), prior.births(n, k, generator)
     pieces = [np.empty(0, np.int64)]
-    stop = min(n + prior.horizon, MAX_SIZE)
+    stop = end = prior.max_size
+    if prior.scans_births:
+        stop, end = min(n + 16 * max_new, end), min(n + MAX_SCANNED, end)
     while births.k - k < min(max_new, MAX_SPECIES) and births.n < stop:
         pieces.append(births.times(stream, stop, min(max_new - births.k + k, CHUNK)))
         stop_if_cancelled()
+        # Where every draw costs time, only a tolerance is a reason to go further.
+        if births.n == stop and 0 < tolerance < 100 * prior.next_weights(stop, births.k)[1]:
+            stop = min(2 * stop, end)
     draws = np.concatenate(pieces)
     earlier = prior.seen_weight(draws - 1, k + np.arange(draws.size))
     shapes = np.stack([np.full(draws.size, 1 - prior.discount), earlier], axis=-1)

@@ -13,7 +13,14 @@ from ssp.support.progress import Progress
 from ssp_core.turns import Turns
 
 if TYPE_CHECKING:
+    from numpy.random import Generator
+
     from ssp.priors.base import SpeciesSampling
+
+
+def own_generator(generator: "Generator") -> "Generator":
+    """One for an engine to keep, so that the caller's can be used again without disturbing it."""
+    return np.random.default_rng(generator.bit_generator.random_raw(4))
 
 
 class Engine(Protocol):

@@ -1,0 +1,72 @@
+"""The unseen mass under any Gibbs prior, from its prediction rule alone."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ssp.priors.gibbs_sampling import dirichlet
+from ssp.support.arrays import Floats, Ints
+from ssp_core.variates import Stream
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+    from ssp.priors.gibbs import Gibbs
+
+EXACT_UNTIL = 256  # draws
+_BLOCK = 32  # draws for each call to the prediction rule
+
+
+def draw_unseen_by_urn(
+    prior: "Gibbs", n: int, k: int, base_masses: Floats, size: int, generator: "Generator"
+) -> tuple[Floats, Floats]:
+    """Run the urn on to `EXACT_UNTIL` draws, and match two moments of what it has not met."""
+    stream, end = Stream(generator), max(n, EXACT_UNTIL)
+    born, species = _run_chains(prior, n, np.full(size, k), end, generator)
+    seen, cells = _matched(prior, end, species, base_masses, stream)
+    # Last to first, each new species takes a beta share of the mass of all up to itself.
+    for step in np.flatnonzero(born.any(axis=1))[::-1]:
+        rows = np.flatnonzero(born[step])
+        species[rows] -= 1
+        shapes = np.full((rows.size, 2), 1 - prior.discount)
+        shapes[:, 1] = prior.seen_weight(n + step, species[rows])
+        own, others = dirichlet(shapes, stream).T
+        places = generator.choice(base_masses.size, rows.size, p=base_masses)
+        cells[rows, places] += seen[rows] * own
+        seen[rows] *= others
+    return seen, cells
+
+
+def _run_chains(
+    prior: "Gibbs", n: int, species: Ints, end: int, generator: "Generator"
+) -> tuple[np.ndarray, Ints]:
+    """Whether each draw up to `end` is new, a column for each chain, and the species by then."""
+    born = np.empty((end - n, species.size), bool)
+    for start in range(n, end, _BLOCK):
+        sizes = np.arange(start, min(start + _BLOCK, end))[:, None]
+        low, high = int(species.min()), int(min(species.max() + _BLOCK, prior.max_species))
+        chances = prior.next_weights(sizes, np.minimum(np.arange(low, high + 1), sizes))[1]
+        for step, row in enumerate(chances, start - n):
+            born[step] = generator.random(species.size) < row[species - low]
+            species += born[step]
+    return born, species
+
+
+def _matched(
+    prior: "Gibbs", n: int, species: Ints, base_masses: Floats, stream: Stream
+) -> tuple[Floats, Floats]:
+    """A beta total, shared among the cells by a Dirichlet law, as under a Dirichlet process."""
+    distinct, which = np.unique(species, return_inverse=True)
+    old, new = prior.next_weights(n, distinct)
+    seen = prior.seen_weight(n, distinct) * old
+    variance = prior.unseen_variance(n, distinct)
+    # The chance that the next two draws are one new species.
+    twice = (1 - prior.discount) * old * prior.next_weights(n + 1, distinct)[1]
+    total, spread = _precision(new * seen, variance), _precision(variance + new**2, twice)
+    seen, unseen = dirichlet(np.stack([seen * total, new * total], axis=-1)[which], stream).T
+    return seen.copy(), unseen[:, None] * dirichlet(np.outer(spread[which], base_masses), stream)
+
+
+def _precision(most: Floats, part: Floats) -> Floats:
+    """The positive c with part = most / (c + 1)."""
+    return np.clip(most / np.maximum(part, 1e-300) - 1, 1e-12, 1e100)

@@ -1,0 +1,80 @@
+"""Draws among species whose rates and first draws are known.
+
+Species j is first seen at draw `births[j]`, and `totals[j]` is the sum of the rates up to its
+own. Any other draw takes one of the species seen by then, in proportion to its rate.
+"""
+from libc.stdint cimport int32_t, int64_t
+
+from ssp_core.variates cimport Rng, Stream, binomial_odds, uniform
+
+
+cdef enum:
+    SLICE = 1 << 20  # species between chances for Ctrl-C
+
+
+cdef inline int64_t locate(const double *totals, int64_t size, double point) noexcept nogil:
+    """The first of `size` totals that is above the point, or the last; without a branch."""
+    cdef int64_t first = 0, half
+    while size > 1:
+        half = size >> 1
+        first += half & -<int64_t>(totals[first + half - 1] <= point)
+        size -= half
+    return first
+
+
+def pick_species(
+    Stream stream not None,
+    const int64_t[::1] births,
+    const double[::1] totals,
+    int64_t[::1] counts,
+    int64_t n,
+    int64_t k,
+    int32_t[::1] labels,
+):
+    """Label the draws after n draws of k species, and count them; the number of species then."""
+    cdef Rng rng = stream.rng
+    cdef int64_t i, j
+    with nogil:
+        for i in range(labels.shape[0]):
+            if k < births.shape[0] and births[k] == n + i + 1:
+                j = k
+                k += 1
+            else:
+                j = locate(&totals[0], k, uniform(&rng) * totals[k - 1])
+            labels[i] = <int32_t>j
+            counts[j] += 1
+    stream.rng = rng
+    return k
+
+
+def share_repeats(
+    Stream stream not None,
+    const int64_t[::1] births,
+    const double[::1] rates,
+    const double[::1] totals,
+    int64_t[::1] counts,
+    int64_t n,
+    int64_t stop,
+    pause,
+):
+    """Count draws n + 1 to `stop`, the last birth being at most `stop`, in a step a species.
+
+    From the newest species back, each takes its share of the repeats since its birth that
+    no later one took.
+    """
+    cdef int64_t j = births.shape[0] - 1, pool = 0, later = stop + 1, since, taken, last
+    while j >= 0:
+        last = max(j - SLICE, -1)
+        with nogil:
+            while j > last:
+                since = max(births[j], n)
+                pool += max(later - since - 1, 0)
+                later = since
+                if j == 0 or totals[j - 1] == 0:
+                    taken = pool
+                else:
+                    taken = binomial_odds(&stream.rng, pool, rates[j] / totals[j - 1])
+                counts[j] += taken + (births[j] > n)
+                pool -= taken
+                j -= 1
+        pause()
