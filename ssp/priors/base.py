@@ -55,6 +55,57 @@ class SpeciesSampling:
         shown = (f"{key}={_show(value)}" for key, value in values.items() if value is not None)
         return f"{self.constructor or type(self).__name__}({', '.join(shown)})"
 
+    @staticmethod
+    def from_eppf(log_eppf: Callable[[Any], Any], *, base: Any = None) -> "SpeciesSampling":
+        """A prior from the log probability of one partition, given its block sizes as an array.
+
+        A function that is not symmetric, or breaks the addition rule, is refused with the smallest
+        counterexample. The prior keeps the function as `rule`.
+
+        Examples
+        --------
+        >>> from math import lgamma
+        >>> ewens = SpeciesSampling.from_eppf(lambda c: sum(map(lgamma, c)) - lgamma(sum(c) + 1))
+        >>> ewens.predictive([2, 1])
+        array([0.5 , 0.25, 0.25])
+        """
+        from ssp.priors.own_rules import PriorFromEppf
+
+        return PriorFromEppf(log_eppf, base=base)
+
+    @staticmethod
+    def from_predictive(predictive: Callable[[Any], Any], *, base: Any = None) -> "SpeciesSampling":
+        """A prior from a function that maps an array of k counts to k + 1 probabilities.
+
+        The last is for a new species. A rule that is not exchangeable is refused with the smallest
+        counterexample. The prior keeps the function as `rule`.
+
+        Examples
+        --------
+        >>> ewens = SpeciesSampling.from_predictive(lambda c: np.append(c, 1) / (c.sum() + 1))
+        >>> round(ewens.num_species(4).mean(), 4)
+        2.0833
+        """
+        from ssp.priors.own_rules import PriorFromPredictive
+
+        return PriorFromPredictive(predictive, base=base)
+
+    @staticmethod
+    def from_weights(weights: Callable[[Any], Any], *, base: Any = None) -> "SpeciesSampling":
+        """A prior to sample from, whose atoms have the weights that `weights(rng)` draws.
+
+        What they leave of one is dust: every draw from it is a species that never recurs.
+
+        Examples
+        --------
+        >>> dusty = SpeciesSampling.from_weights(lambda rng: rng.dirichlet([1, 1, 1])[:2])
+        >>> int(dusty.sample_counts(1000, rng=1).sum())
+        1000
+        """
+        from ssp.priors.own_weights import PriorFromWeights
+
+        return PriorFromWeights(weights, base=base)
+
     def predictive(self, counts: Any) -> Floats:
         """Where the next draw goes: k + 1 probabilities, the last for a new species."""
         counts = as_counts(counts)

@@ -78,6 +78,26 @@ class Gibbs(SpeciesSampling):
         """
         return calibrate(cls, n, mean, fixed)
 
+    @staticmethod
+    def from_log_v(
+        discount: float, log_v: Callable[[Any, Any], Any], scale: float = 1, *, base: Any = None
+    ) -> "Gibbs":
+        """A Gibbs prior from `log_v(n, k)`, for up to five million draws.
+
+        V(1, 1) must be 1, and V(n, k) = scale (n - discount k) V(n + 1, k) + V(n + 1, k + 1); the
+        first (n, k) that breaks this is reported. `log_v` may be -inf above some k. It need not
+        take arrays, but is much faster if it does.
+
+        Examples
+        --------
+        >>> from math import lgamma
+        >>> round(Gibbs.from_log_v(0, lambda n, k: -lgamma(n + 1)).prob_new(9, 4), 12)
+        0.1
+        """
+        from ssp.priors.own_gibbs import GibbsFromLogV
+
+        return GibbsFromLogV(discount, log_v, scale, base=base)
+
     # What a family must state.
 
     def log_scaled_v(self, n: int, k: int) -> float:

@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 import ssp
+from support.candidates import PitmanYorFormulae
 
 BASE = stats.norm(0, 1)
 
@@ -30,6 +31,21 @@ CASES = {
     ),
     "nig": Case(ssp.NormalizedInverseGaussian(1, base=BASE), ssp.NormalizedInverseGaussian(1.7)),
     "gnedin": Case(ssp.Gnedin(0.4, base=BASE), ssp.Gnedin(0.47)),
+    "from_log_v": Case(
+        ssp.Gibbs.from_log_v(0.5, PitmanYorFormulae(0.5, 1).log_v_of_arrays, base=BASE),
+        ssp.PitmanYor(0.6, 1),
+        draws=1200,
+    ),
+    "from_eppf": Case(
+        ssp.SpeciesSampling.from_eppf(PitmanYorFormulae(-0.7, 3.5).log_eppf, base=BASE),
+        ssp.PitmanYor(-0.7, 4.9),
+        draws=1500,
+    ),
+    "from_predictive": Case(
+        ssp.SpeciesSampling.from_predictive(PitmanYorFormulae(0.5, 1).predictive, base=BASE),
+        ssp.PitmanYor(0.6, 1),
+        draws=1200,
+    ),
 }
 
 every_case = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
