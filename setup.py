@@ -13,8 +13,8 @@ NUMPY = Path(numpy.__file__).parent
 WINDOWS = sys.platform == "win32"
 
 # No fused multiply-adds, so the AVX2 and portable loops give the same bits.
-GNU_FLAGS = ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
-FLAGS = ["/fp:precise"] if WINDOWS else [*GNU_FLAGS, "-g" if DEBUG else "-g0"]
+GNU_FLAGS = ["-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+FLAGS = ["/fp:precise"] if WINDOWS else [*GNU_FLAGS, *(["-O1", "-g"] if DEBUG else ["-O3", "-g0"])]
 
 extensions = [
     Extension(

@@ -6,12 +6,13 @@ import os
 import subprocess
 import sys
 import time
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
+import report
 
 ROWS = []
 STATUS = Path("/proc/self/status")
@@ -155,11 +156,27 @@ def measure(benchmark):
         labels = (call, case, interface, size, unit)
         row = Row(*labels, seconds, cost, small_cost, memory, *growth, target, peer_target, ratios)
         ROWS.append(row)
+        benchmark.extra_info.update(asdict(row))
         return row
 
     return run
 
 
-def pytest_terminal_summary(terminalreporter):
-    for row in ROWS:
-        terminalreporter.write_line(str(row))
+def pytest_addoption(parser):
+    parser.addoption("--publish", action="store_true", help="rewrite docs/performance.md")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config):
+    # The plugin's own table would show the total of all repeats; its JSON export stays on.
+    config.option.benchmark_quiet = True
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if not ROWS:
+        return
+    rows = sorted(ROWS, key=lambda row: row.call.lower())
+    terminalreporter.write_line(report.markdown(rows, pad=True))
+    terminalreporter.write_line(f"Y = {unit_y() * 1e9:.2f} ns")
+    if config.getoption("--publish", False):
+        report.publish(rows)

@@ -79,24 +79,24 @@ def test_counts(measure, name):
     )
 
 
+PER_DRAW = {"unit": "draw", "interface": "per item"}
+
+
 @every_family
 def test_single_draws(measure, name):
-    prior = FAMILIES[name]()
-    options = {"unit": "draw", "interface": "per item"}
-    measure(
-        "urn.draw",
-        name,
-        lambda n: repeat(prior.urn(rng=1).draw, n),
-        size=10**5,
-        target=60,
-        **options,
-    )
+    def draw(n):
+        return repeat(FAMILIES[name]().urn(rng=1).draw, n)
 
+    measure("urn.draw", name, draw, size=10**5, target=60, **PER_DRAW)
+
+
+@every_family
+def test_single_draws_with_prediction(measure, name):
     def draw_and_predict(n):
-        urn = prior.urn(rng=1)
+        urn = FAMILIES[name]().urn(rng=1)
         return repeat(lambda: (urn.draw(), urn.prob_new), n)
 
-    measure("urn.draw, urn.prob_new", name, draw_and_predict, size=2000, **options)
+    measure("urn.draw, urn.prob_new", name, draw_and_predict, size=2000, **PER_DRAW)
 
 
 @every_family

@@ -51,8 +51,13 @@ def test_zero_counts_are_not_species():
 
 @pytest.mark.parametrize(
     ("m", "pitman_yor", "dirichlet"),
-    [(0, 0, 0), (100, 13.255766, 2.353266), (1e6, 1823.7456, 11.463768), (1e12, 1829729.77, 25.279269)],
-)  # fmt: skip
+    [
+        (0, 0, 0),
+        (100, 13.255766, 2.353266),
+        (1e6, 1823.7456, 11.463768),
+        (1e12, 1829729.77, 25.279269),
+    ],
+)
 def test_expected_new_species_at_any_horizon(m, pitman_yor, dirichlet):
     data = Tally.from_counts([5, 3, 1, 1])
     assert PitmanYor(0.5, 1).posterior(data).new_species(m).mean() == pytest.approx(pitman_yor)
