@@ -24,11 +24,22 @@ cdef inline double series_step(double x, double a) noexcept nogil:
     return -a * u * v * total
 
 
+cdef inline double small_step_excess(double a, double r) noexcept nogil:
+    """(x + a - 1/2) log(1 + r) - a at r = a / x, as a series in which the a has cancelled."""
+    cdef double total = 0
+    cdef int i
+    for i in range(8, 0, -1):
+        total = (a - 0.5 * (i + 1)) * (1.0 / (i * (i + 1))) - r * total
+    return r * total
+
+
 cdef double rising_excess(double x, double a) noexcept nogil:
     if a == 0 or isinf(x):
         return 0
     if fmin(x, x + a) < STIRLING_FROM:
         return lgamma(x + a) - lgamma(x) - a * log(x)
+    if fabs(a) < 0.01 * x:
+        return small_step_excess(a, a / x) + series_step(x, a)
     return (x + a - 0.5) * log_growth(x, a) - a + series_step(x, a)
 
 
