@@ -84,8 +84,7 @@ class LogRatios:
                 logs = np.full(k.size, -np.inf)
                 possible = k[k < min(self._n, self._prior.max_species)]
                 if possible.size:
-                    old, new = self._prior.next_weights(self._n - 1, possible)
-                    logs[: possible.size] = log_of(new) - np.log(old)
+                    logs[: possible.size] = self._prior.log_new_odds(self._n - 1, possible)
                 self._table = np.concatenate([self._table, logs])
             return self._table
 

@@ -122,6 +122,12 @@ class Gibbs(SpeciesSampling):
         """When new species appear after (n, k)."""
         return ScannedBirths(n, k, self.next_weights, self.max_species, self.max_size)
 
+    def log_new_odds(self, n: int, k: Ints) -> Floats:
+        """log(p_new / A) for ascending k: the log ratio of neighbours in row n + 1 of V."""
+        old, new = self.next_weights(n, k)
+        with np.errstate(divide="ignore"):
+            return np.log(new / old)
+
     def unseen_variance(self, n: Sizes, k: Sizes) -> Any:
         """The posterior variance of the unseen mass. This default loses about log10(n) digits."""
         new = self.next_weights(n, k)[1]

@@ -27,10 +27,7 @@ def exact_table(prior: "Gibbs", n: int, k: int, m: int, width: int, offset: int 
     if width:
         with Progress(m, "draws") as bar:
             falls = falling_ratios(prior.seen_weight(n, k), prior.discount, m, width, bar.advance)
-        # p_new / A is the ratio of neighbours in the next row of V.
-        old, new = prior.next_weights(n + m - 1, k + np.arange(width))
-        with np.errstate(divide="ignore"):
-            steps = np.log(new / old / falls)
+        steps = prior.log_new_odds(n + m - 1, k + np.arange(width)) - np.log(falls)
         # Summed outward from the mode, rounding is least where the mass is.
         mode = int(np.argmax(np.append(0, np.cumsum(steps))))
         logs[mode + 1 :] = np.cumsum(steps[mode:])
