@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from ssp.priors.conditional import ConditionallyPitmanYor
-from ssp.priors.gibbs import Sizes
+from ssp.priors.gibbs import Gibbs, Sizes
+from ssp.priors.mixing_table import HIGHEST, MixingTable, tabulate_counts
 from ssp.priors.pitman_yor import LARGEST, SMALLEST
+from ssp.priors.random_concentration import RandomConcentration
 from ssp.priors.records import Limit
 from ssp.support.arrays import Floats
 from ssp.support.checks import check_number
-from ssp_core.special import log_poch_ratio
+from ssp_core.special import log_poch, log_poch_ratio
 from ssp_core.variates import Stream
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ COUNTABLE = 1e18  # a Poisson count with a larger mean is that mean, to a double
 
 
 @dataclass(frozen=True, repr=False)
-class Gnedin(ConditionallyPitmanYor):
+class Gnedin(RandomConcentration):
     r"""Finitely many species, whose number has a power-law tail (Gnedin 2010).
 
     A new species has probability :math:`k(k - \gamma) / (n(n + \gamma))`.
@@ -50,6 +51,15 @@ class Gnedin(ConditionallyPitmanYor):
         super().__post_init__()
         object.__setattr__(self, "gamma", check_number("gamma", self.gamma, SMALLEST, 1))
 
+    def tabulate(self) -> MixingTable:
+        gamma = self.gamma
+
+        def log_pmf(m: Floats) -> Floats:
+            logs = math.log(gamma) - math.lgamma(1 - gamma) - log_poch(m - gamma, 1 + gamma)
+            return np.where(m >= 1, logs, -np.inf)
+
+        return tabulate_counts(-1, log_pmf, 1, math.inf, HIGHEST**-gamma / math.gamma(1 - gamma))
+
     def log_scaled_v(self, n: int, k: int) -> float:
         gamma, births, repeats = self.gamma, k - 1, n - k
         return (
@@ -63,10 +73,22 @@ class Gnedin(ConditionallyPitmanYor):
         total = n * (n + self.gamma)
         return ((n - k) + self.gamma) / total, k * (k - self.gamma) / total
 
+    log_new_odds = Gibbs.log_new_odds
+
     def unseen_variance(self, n: Sizes, k: Sizes) -> Any:
         old, new = self.next_weights(n, k)
         after = n + self.gamma + 1
         return (n + k) * old * new * (n + after) / ((n + 1) * after)
+
+    def new_species_moments(self, n: int, k: Sizes, m: int) -> tuple[Any, Any]:
+        if n > 1 or np.ndim(k):
+            return super().new_species_moments(n, k, m)
+        # Var K = E K (E R - γ m) for the number R of repeats; each form suits one end of the range.
+        gamma = self.gamma
+        mean = math.expm1(log_poch_ratio(1 + gamma, 1 - gamma, m))
+        repeats = -(m + 1) * math.expm1(-log_poch_ratio(1, gamma, m))
+        excess = repeats - gamma * m if gamma < 0.5 else (1 - gamma) * m - mean
+        return min(mean, m), (1 + mean) * max(excess, 0)
 
     def draw_unseen_weight(self, n: int, k: int, size: int, generator: "Generator") -> Floats:
         # The number of unseen species has a generalized Waring law: a Poisson with this mean.

@@ -14,6 +14,9 @@ FAMILIES = [
     "PitmanYor",
     "NormalizedGeneralizedGamma",
     "NormalizedInverseGaussian",
+    "Gnedin",
+    "MixtureOfFiniteMixtures",
+    "MixtureOfDirichletProcesses",
 ]
 
 

@@ -31,6 +31,14 @@ CASES = {
     ),
     "nig": Case(ssp.NormalizedInverseGaussian(1, base=BASE), ssp.NormalizedInverseGaussian(1.7)),
     "gnedin": Case(ssp.Gnedin(0.4, base=BASE), ssp.Gnedin(0.47)),
+    "mfm": Case(
+        ssp.MixtureOfFiniteMixtures(-0.7, stats.geom(0.15), base=BASE),
+        ssp.MixtureOfFiniteMixtures(-0.7, stats.geom(0.19)),
+    ),
+    "mdp": Case(
+        ssp.MixtureOfDirichletProcesses(stats.gamma(2), base=BASE),
+        ssp.MixtureOfDirichletProcesses(stats.gamma(2, scale=1.25)),
+    ),
     "from_log_v": Case(
         ssp.Gibbs.from_log_v(0.5, PitmanYorFormulae(0.5, 1).log_v_of_arrays, base=BASE),
         ssp.PitmanYor(0.6, 1),
@@ -57,4 +65,12 @@ every_gibbs_case = pytest.mark.parametrize(
 
 def from_reference(family, params):
     """The prior that a line of the reference file describes."""
+    if family.startswith("MixtureOf"):
+        params = {key: _mixing_law(*v) if type(v) is list else v for key, v in params.items()}
     return getattr(ssp, family)(**params)
+
+
+def _mixing_law(name, value, rate=1):
+    if name == "gamma":
+        return stats.gamma(value, scale=1 / rate)
+    return stats.poisson(value, loc=1) if name == "poisson" else stats.geom(value)

@@ -1,0 +1,63 @@
+"""Mixtures of Dirichlet processes."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ssp.data.distribution import Distribution
+from ssp.priors.mixing_limit import mixture_limit, tail_rate
+from ssp.priors.mixing_table import MixingTable, tabulate_density
+from ssp.priors.random_concentration import RandomConcentration
+from ssp.priors.records import Limit
+from ssp.support.arrays import Floats
+
+
+@dataclass(frozen=True, repr=False)
+class MixtureOfDirichletProcesses(RandomConcentration):
+    """A Dirichlet process whose concentration is random.
+
+    Parameters
+    ----------
+    concentration : continuous scipy.stats distribution
+        The law of the concentration, on the positive line.
+    base : continuous scipy.stats distribution, optional
+
+    Examples
+    --------
+    >>> from scipy.stats import uniform
+    >>> round(MixtureOfDirichletProcesses(uniform(0, 1)).prob_new(n=1, k=1), 6)  # 1 - log 2
+    0.306853
+    """
+
+    concentration: Any
+
+    discount = 0.0
+    family = "mdp"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        law = Distribution.continuous("concentration", self.concentration)
+        if law.support()[0] < 0:
+            raise ValueError(
+                f"concentration must be a law on the positive line, such as gamma(2), but {law}"
+                f" starts at {law.support()[0]:g}"
+            )
+        with np.errstate(all="ignore"):
+            low, high = law.quantile([0.01, 0.999])
+        if not (high > 1e-30 and low < 1e30):
+            raise ValueError(f"concentration must have mass between 1e-30 and 1e30; {law} has none")
+
+    def _log_pdf(self, t: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            logs = np.asarray(self.concentration.logpdf(t), dtype=np.float64)
+        return np.where(np.isnan(logs), -np.inf, logs)
+
+    def tabulate(self) -> MixingTable:
+        return tabulate_density(self._log_pdf, Distribution(self.concentration))
+
+    def limit(self, diffuse_mass: float) -> Limit | None:
+        bounded = self.concentration.support()[1] < math.inf
+        rate = math.inf if bounded else tail_rate(self._log_pdf, self.table)
+        return mixture_limit(0, rate, diffuse_mass)

@@ -1,0 +1,92 @@
+"""Mixtures of finite mixtures."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ssp.data.distribution import Distribution
+from ssp.priors.mixing_limit import mixture_limit, tail_rate
+from ssp.priors.mixing_table import (
+    HIGHEST,
+    MixingTable,
+    power_tail,
+    tabulate_atoms,
+    tabulate_counts,
+)
+from ssp.priors.random_concentration import RandomConcentration
+from ssp.priors.records import Limit
+from ssp.support.arrays import Floats
+from ssp.support.checks import check_number
+
+
+@dataclass(frozen=True, repr=False)
+class MixtureOfFiniteMixtures(RandomConcentration):
+    """A random number of species, whose weights are symmetric Dirichlet.
+
+    Parameters
+    ----------
+    discount : float
+        s, below 0. Each weight has the Dirichlet parameter -s.
+    components : discrete scipy.stats distribution
+        The law of the number of species, on 1, 2, ...
+    base : continuous scipy.stats distribution, optional
+
+    Examples
+    --------
+    >>> from scipy.stats import poisson
+    >>> round(MixtureOfFiniteMixtures(-1, poisson(3, loc=1)).num_species(1e9).mean(), 6)
+    4.0
+    """
+
+    discount: float
+    components: Any
+
+    family = "mfm"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        discount = check_number("discount", self.discount, -1e12, -1e-12, "[]")
+        object.__setattr__(self, "discount", discount)
+        law = Distribution.countable("components", self.components)
+        places = self._listed[0] if self._listed else np.array([max(law.support()[0], -1)])
+        if np.any(places != np.floor(places)) or (places[0] < 1 and law.cdf(0) > 0):
+            raise ValueError(
+                f"components must be a law on the whole numbers 1, 2, ..., but {law} has mass"
+                " elsewhere; shift it, as in poisson(3, loc=1)"
+            )
+
+    @cached_property
+    def _listed(self) -> tuple[Floats, Floats] | None:
+        """The values and masses of a law made by `rv_discrete(values=...)`."""
+        law = getattr(self.components, "dist", self.components)
+        if not hasattr(law, "xk"):
+            return None
+        places = law.xk + (float(self.components.support()[0]) - law.xk[0])
+        return places[law.pk > 0], law.pk[law.pk > 0] / law.pk.sum()
+
+    @cached_property
+    def max_species(self) -> float:
+        most = self._listed[0][-1] if self._listed else float(self.components.support()[1])
+        return int(most) if most < math.inf else most
+
+    def _log_pmf(self, m: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            logs = np.asarray(self.components.logpmf(m), dtype=np.float64)
+        return np.where(np.isnan(logs), -np.inf, logs)
+
+    def tabulate(self) -> MixingTable:
+        if self._listed:
+            return tabulate_atoms(self.discount, *self._listed)
+        low, beyond = (
+            max(float(self.components.support()[0]), 1),
+            power_tail(self._log_pmf, HIGHEST),
+        )
+        return tabulate_counts(self.discount, self._log_pmf, low, self.max_species, beyond)
+
+    def limit(self, diffuse_mass: float) -> Limit | None:
+        if self.max_species < math.inf:
+            return None if diffuse_mass else mixture_limit(self.discount, math.inf, 0)
+        return mixture_limit(self.discount, tail_rate(self._log_pmf, self.table), diffuse_mass)

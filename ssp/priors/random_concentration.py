@@ -1,0 +1,170 @@
+"""Priors that are Pitman-Yor with a discount of at most 0 and a random concentration."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from ssp.data.spectrum import Spectrum
+from ssp.priors import pitman_yor
+from ssp.priors.conditional import ConditionallyPitmanYor
+from ssp.priors.gibbs import Sizes
+from ssp.priors.laws import Law
+from ssp.priors.limits import MAX_SPECIES, check_species
+from ssp.priors.mixing_table import MixingTable
+from ssp.priors.piecewise import fit_panels
+from ssp.priors.species_law import SpeciesLaw
+from ssp.priors.states import over_states
+from ssp.support.arrays import Floats, Ints
+from ssp.support.errors import InfeasibleError
+from ssp_core.concentration import Quadrature
+from ssp_core.variates import Stream
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+DEPTH = 34  # the quadrature leaves out parts this far below the total, in logs
+TOLERANCE = 1e-9
+CHUNK = 256  # states between chances for Ctrl-C
+_LONG_ROW = 400  # from this many states on, interpolation is the quicker way
+
+
+class Mixing(NamedTuple):
+    """The posterior of the concentration at one state."""
+
+    quadrature: Quadrature
+    unseen: Floats  # t + s k at each node
+    weights: Floats
+    totals: Floats  # their running sum
+
+
+class RandomConcentration(ConditionallyPitmanYor):
+    """Every quantity as a mean over the concentration. A family states `tabulate`."""
+
+    exact_moments = True
+
+    def tabulate(self) -> MixingTable:
+        """The law of the concentration, or for s < 0, of the number of species."""
+        raise self._lacks("a law of its concentration")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key not in ("table", "_start")}
+
+    @cached_property
+    def table(self) -> MixingTable:
+        table = self.tabulate()
+        _, log_mass, doubt = Quadrature(table.pieces, DEPTH).lay(1, 1)
+        if not abs(log_mass) < 1e-7 or doubt == math.inf:
+            found = 0 if doubt == math.inf else math.exp(log_mass)
+            raise InfeasibleError(
+                f"the mixing law of {self!r} has a total mass of {found:.9g} where its density"
+                " was read; it is not normalized, or too irregular to be summed accurately"
+            )
+        return table
+
+    def _require_accuracy(self, doubts: Any, n: Sizes, k: Sizes, most: float = TOLERANCE) -> None:
+        if not np.all(doubts <= most):
+            i = np.argmin(doubts <= most)
+            n, k = (sizes.flat[i] for sizes in np.broadcast_arrays(n, k))
+            raise InfeasibleError(
+                f"{k:,} species in {n:,} draws take {self!r} to where the log density of its"
+                " mixing law is zero, rounded or irregular; give a law whose logpmf or logpdf"
+                " is accurate there"
+            )
+
+    def _integrate(self, n: Sizes, k: Sizes, most_doubt: float = TOLERANCE) -> tuple[Any, Any]:
+        """log(p_new / A), and the variance of the unseen mass."""
+        fill = Quadrature(self.table.pieces, DEPTH).fill
+        log_odds, variance, doubts = over_states(fill, 3, n, k, CHUNK)
+        self._require_accuracy(doubts, n, k, most_doubt)
+        return log_odds, variance
+
+    def next_weights(self, n: Sizes, k: Sizes) -> tuple[Any, Any]:
+        unseen = np.exp(self._integrate(n, k)[0])
+        total = self.seen_weight(n, k) + unseen
+        return 1 / total, unseen / total
+
+    def unseen_variance(self, n: Sizes, k: Sizes) -> Any:
+        return self._integrate(n, k)[1]
+
+    def log_new_odds(self, n: int, k: Ints) -> Floats:
+        # A floor under the density changes no probability by 1e-250; `_Law` guards their logs.
+        most_doubt = 3 if self.table.underflows else TOLERANCE
+
+        def direct(species: np.ndarray) -> Floats:
+            return self._integrate(n, species, most_doubt)[0]
+
+        if k.size < _LONG_ROW or not self.table.smooth:
+            return direct(k)
+        low, high = max(k[0], 32), k[-1]
+        edges = np.geomspace(low, high, math.ceil(math.log(high / low, 2.4)) + 1).round()
+        panels = fit_panels(direct, edges, whole=True, tolerance=1e-12)
+        index, inside = panels.find(k)
+        inside &= panels.errors[index] == 0
+        logs = np.empty(k.size)
+        logs[inside], logs[~inside] = panels.at(index[inside], k[inside]), direct(k[~inside])
+        return logs
+
+    def log_scaled_v(self, n: int, k: int) -> float:
+        point, log_mean, doubt = Quadrature(self.table.pieces, DEPTH).lay(n, k)
+        self._require_accuracy(doubt, n, k)
+        t = (point + k) * -self.discount if self.discount else point
+        return log_mean + float(pitman_yor.log_scaled_v(self.discount, t, n, k))
+
+    def _mixing(self, n: int, k: int, depth: float = DEPTH) -> Mixing:
+        quadrature = Quadrature(self.table.pieces, depth)
+        self._require_accuracy(quadrature.lay(n, k)[2], n, k)
+        points, weights = quadrature.rule()
+        return Mixing(quadrature, points * (-self.discount or 1), weights, np.cumsum(weights))
+
+    @cached_property
+    def _start(self) -> Mixing:
+        return self._mixing(1, 1)
+
+    def draw_unseen_weight(self, n: int, k: int, size: int, generator: "Generator") -> Floats:
+        mixing = self._start if n == 1 else self._mixing(n, k)
+        picks = mixing.totals.searchsorted(generator.random(size), side="right")
+        return mixing.quadrature.draw(Stream(generator), picks) * (-self.discount or 1)
+
+    def check_draws(self, n: int, k: int, m: int) -> None:
+        if k + m > MAX_SPECIES:
+            n, k = max(n, 1), max(k, 1)
+            mixing = self._start if n == 1 else self._mixing(n, k)
+            state = self.discount, self.seen_weight(n, k), mixing.unseen, m
+            check_species(k + mixing.weights @ pitman_yor.new_species_mean(*state))
+
+    def new_species_moments(self, n: int, k: Sizes, m: int) -> tuple[Any, Any]:
+        moments = [self._moments(n, int(species), m) for species in np.ravel(k)]
+        return tuple(np.transpose(moments).reshape(2, *np.shape(k)))
+
+    def _moments(self, n: int, k: int, m: int) -> tuple[float, float]:
+        s, seen = self.discount, self.seen_weight(n, k)
+        _, unseen, weights, _ = self._mixing(n, k, DEPTH + math.log1p(m))
+        means = pitman_yor.new_species_mean(s, seen, unseen, m)
+        mean = weights @ means
+        between = weights @ (means - mean) ** 2
+        # A node's variance is below its mean, so most of the costly sums can be skipped.
+        kept = weights * means > 1e-14 * between
+        return mean, between + weights[kept] @ pitman_yor.new_species_variance(
+            s, seen, unseen[kept], m
+        )
+
+    def species_law(self, spectrum: Spectrum, m: int, offset: int = 0) -> Law:
+        return _Law(self, spectrum.n, spectrum.k, m, offset)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Law(SpeciesLaw):
+    """Refuses what rests on densities that the mixing law rounds to zero."""
+
+    prior: RandomConcentration
+
+    def __post_init__(self) -> None:
+        self.prior.next_weights(self.n, self.k)
+
+    def _logpmf(self, k: Ints) -> Floats:
+        logs = super()._logpmf(k)
+        self.prior.next_weights(self.n + self.m, self.k + k[logs < -100] - self.offset)
+        return logs

@@ -1,0 +1,368 @@
+"""The posterior of a random concentration t given (n, k), as a quadrature rule.
+
+The prior's log density comes in pieces, each an atom or a polynomial. With discount 0 it is that
+of t. With discount -g it is that of the number of species m, where t = g m, and sums over m use
+Gauss rules for blocks of whole numbers. Below, v is t or m - k.
+
+Branch and bound finds every peak, twice: first for the highest point, then for the nodes, whose
+weights are differences from that point and so keep their digits at any n.
+"""
+cimport cython
+from libc.math cimport INFINITY, exp, fabs, floor, fmax, fmin, frexp, log, log1p
+from libc.stdint cimport int64_t
+from libc.stdlib cimport free, realloc
+
+import numpy as np
+
+from ssp_core.special cimport log_rising, rising_excess
+from ssp_core.variates cimport Rng, Stream, exponential, uniform
+
+
+cdef enum:
+    ORDER = 16  # nodes of a Gauss rule; a block of no more whole numbers is summed as it is
+    MAX_VALUES = 1 << 20  # of the density, for one state
+
+
+cdef struct Node:
+    double v, log_weight
+    # The interval that it stands for, which is empty at an atom, and a bound on the density there.
+    double start, width, top
+    int piece
+
+
+@cython.final
+cdef class Pieces:
+    """A prior in ascending pieces.
+
+    Row i of `terms` holds the powers of a variable that runs from -1 to 1 across piece i, and
+    `bends[i]` bounds the second differences due to those past the square. `tree` is a heap of
+    bounds on log masses. `rules[j]` has the nodes and log weights, on (0, 1), for 2**j numbers.
+    """
+
+    cdef double g
+    cdef const double[::1] starts, widths, bends, doubts, tree
+    cdef const double[:, ::1] terms
+    cdef const double[:, :, ::1] rules
+
+    def __init__(self, double discount, starts, widths, terms, bends, doubts, tree, rules):
+        self.g, self.starts, self.widths, self.terms = -discount, starts, widths, terms
+        self.bends, self.doubts, self.tree, self.rules = bends, doubts, tree, rules
+
+    cdef inline double value(self, int piece, double z) noexcept nogil:
+        cdef double total = 0
+        cdef Py_ssize_t i
+        for i in range(self.terms.shape[1] - 1 if self.widths[piece] else 0, -1, -1):
+            total = total * z + self.terms[piece, i]
+        return total
+
+    cdef inline double rise(self, int piece, double z, double step) noexcept nogil:
+        """value(z + step) - value(z), without cancellation."""
+        cdef double total = 0, slope = 0, end = z + step
+        cdef Py_ssize_t i
+        for i in range(self.terms.shape[1] - 1, 0, -1):
+            total = total * z + self.terms[piece, i]
+            slope = slope * end + total
+        return slope * step
+
+    cdef inline bint joined(self, int left) noexcept nogil:
+        """Whether this piece and the next are polynomials that meet."""
+        return (
+            self.widths[left] > 0 and self.widths[left + 1] > 0
+            and self.doubts[left] + self.doubts[left + 1] == 0
+            and self.starts[left] + self.widths[left] == self.starts[left + 1]
+        )
+
+
+@cython.final
+@cython.auto_pickle(False)
+cdef class Quadrature:
+    """The nodes for one state and one thread, down to `depth` below the total, in logs."""
+
+    cdef Pieces prior
+    cdef double n, k, g, origin, depth
+    # The likelihood is 0 before piece `first`, and of all starts it is highest at `likeliest`.
+    cdef int first, likeliest
+    cdef bint collecting
+    cdef int64_t budget
+    # The point that values are differences from, and the log prior there.
+    cdef int home
+    cdef double home_v, home_prior
+    # While seeking, the highest point. While collecting, the top log weight, and that times v.
+    cdef int best_piece
+    cdef double best_v, best, best_moment
+    cdef Node *nodes
+    cdef Py_ssize_t size, room
+
+    def __init__(self, Pieces prior not None, double depth):
+        self.prior, self.g, self.depth = prior, prior.g, depth
+
+    def __dealloc__(self):
+        free(self.nodes)
+
+    cdef inline double start(self, int piece) noexcept nogil:
+        return self.prior.starts[piece] - self.origin
+
+    cdef inline double place(self, int piece, double v) noexcept nogil:
+        cdef double width = self.prior.widths[piece]
+        return 2 * (v - self.start(piece)) / width - 1 if width else 0
+
+    cdef double gain(self, double low, double high) noexcept nogil:
+        """The log likelihood at `high`, less that at `low`; per unit of log t if g is 0."""
+        if high <= low:
+            return -self.gain(high, low) if high < low else 0
+        cdef double n = self.n, k = self.k, step = high - low, scale = self.g if self.g else 1
+        cdef double t = scale * (low + self.origin), dt = scale * step, total
+        # Each of the two forms loses digits where the other keeps them.
+        if fmax(step, dt) <= n * fmin(1, n / t):
+            total = log_rising(t, dt) - log_rising(t + n, dt)
+            if self.g:
+                return total + log_rising(low + 1 + k, step) - log_rising(low + 1, step)
+            return total + (k + 1) * log1p(dt / t)
+        total = rising_excess(t, n) - rising_excess(t + dt, n)
+        if self.g:
+            total += k * (log1p((k - 1) / (low + 1)) - log1p((k - 1) / (high + 1)))
+            total += rising_excess(high + 1, k) - rising_excess(low + 1, k)
+        return total - ((n - k) - (self.g == 0)) * log1p(dt / t)
+
+    cdef double log_prior(self, int piece, double v) noexcept nogil:
+        cdef double edge, side = piece - self.home
+        cdef int home = self.home
+        if not self.collecting or fabs(side) > 1 or not (
+            self.prior.joined(min(piece, home)) if side else self.prior.widths[piece] > 0
+        ):
+            return self.prior.value(piece, self.place(piece, v)) - self.home_prior
+        edge = self.start(max(piece, home)) if side else v
+        cdef double total = self.prior.rise(
+            home, self.place(home, self.home_v), 2 * (edge - self.home_v) / self.prior.widths[home]
+        )
+        if side:
+            total += self.prior.rise(piece, -side, 2 * (v - edge) / self.prior.widths[piece])
+        return total
+
+    cdef double density(self, int piece, double v) noexcept nogil:
+        cdef double value = self.log_prior(piece, v) + self.gain(self.home_v, v)
+        self.budget -= 1
+        if not self.collecting and value > self.best:
+            self.best, self.best_piece, self.best_v = value, piece, v
+        return value
+
+    cdef inline double shortfall(self, double log_mass, double end) noexcept nogil:
+        """How far a mass at v <= `end` falls short of mattering to the total or to the mean."""
+        return fmin(self.best - log_mass, self.best_moment - log_mass - log(end))
+
+    cdef void add(self, Node node) noexcept nogil:
+        cdef void *larger
+        if self.size == self.room:
+            larger = realloc(self.nodes, (2 * self.room + 256) * sizeof(Node))
+            if larger == NULL:
+                self.budget = 0
+                return
+            self.nodes, self.room = <Node *>larger, 2 * self.room + 256
+        self.nodes[self.size] = node
+        self.size += 1
+        self.best = fmax(self.best, node.log_weight)
+        self.best_moment = fmax(self.best_moment, node.log_weight + log(node.v))
+
+    cdef void add_point(self, int piece, double v) noexcept nogil:
+        cdef double value = self.density(piece, v)
+        if self.collecting:
+            self.add(Node(v, value, v, 0, 0, piece))
+
+    cdef void add_rule(self, int piece, double start, double width, double top) noexcept nogil:
+        cdef int i, level = <int>self.prior.rules.shape[0]
+        cdef double v, value, log_width = log(width)
+        if self.g:
+            frexp(width, &level)
+        level = min(level, <int>self.prior.rules.shape[0]) - 1
+        for i in range(ORDER):
+            v = start + width * self.prior.rules[level, 0, i]
+            value = self.density(piece, v) + self.prior.rules[level, 1, i] + log_width
+            self.add(Node(v, value if self.g else value - log(v), start, width, top, piece))
+
+    cdef void bisect(
+        self, int piece, double start, double width, double left, double right, double bend
+    ) noexcept nogil:
+        """`left` and `right` are the density at the ends; it may be curved by `bend`."""
+        cdef double half = width / 2, middle, slope = fabs(right - left) / 2, top, below
+        cdef int i
+        if self.budget <= 0 or start + width <= 0:
+            return
+        if self.g and width <= ORDER:
+            for i in range(<int>fmax(-start, 0), <int>width):
+                self.add_point(piece, start + i)
+            return
+        middle = self.density(piece, start + half) if start + half >= 0 else -INFINITY
+        if start >= half:  # else the zero of the likelihood is too near to trust three points
+            bend = fmax(bend, fabs(left - 2 * middle + right))
+            top = fmax(fmax(left, right), middle) + fmax(bend - slope / 2, 0)
+            if not self.collecting:
+                if top <= self.best or bend < 2 + 1e-13 * (self.n + fabs(middle)):
+                    return
+            else:
+                below = self.shortfall(top + log(width if self.g else width / start), start + width)
+                if below > self.depth:
+                    return
+                if slope / 11 + bend / 7 <= 1 + fmax(below, 0) / 12 or width < 1e-15 * start:
+                    self.add_rule(piece, start, width, top)
+                    return
+        if left > right or start < 0:
+            self.bisect(piece, start, half, left, middle, bend / 4)
+            self.bisect(piece, start + half, half, middle, right, bend / 4)
+        else:
+            self.bisect(piece, start + half, half, middle, right, bend / 4)
+            self.bisect(piece, start, half, left, middle, bend / 4)
+
+    cdef double bound(self, int index, int low, int high) noexcept nogil:
+        """On the log mass of pieces `low` to `high` - 1, which are entry `index` of the tree."""
+        if high <= self.first or low >= self.prior.starts.shape[0]:
+            return -INFINITY
+        if low <= self.likeliest <= high:
+            return INFINITY
+        cdef double nearest = self.start(low if low > self.likeliest else high)
+        return self.prior.tree[index] - self.home_prior + self.gain(self.home_v, nearest)
+
+    cdef void descend(self, int index, int low, int high, double bound) noexcept nogil:
+        cdef int last = min(high, <int>self.prior.starts.shape[0]) - 1, middle = (low + high) // 2
+        cdef double end = self.start(last) + self.prior.widths[last], left, right
+        if bound == -INFINITY or (
+            self.shortfall(bound, end) > self.depth if self.collecting else bound <= self.best
+        ):
+            return
+        if high - low > 1:
+            left = self.bound(2 * index, low, middle)
+            right = self.bound(2 * index + 1, middle, high)
+            if right > left:
+                self.descend(2 * index + 1, middle, high, right)
+            self.descend(2 * index, low, middle, left)
+            if not right > left:
+                self.descend(2 * index + 1, middle, high, right)
+        elif self.prior.widths[low] == 0:
+            self.add_point(low, end)
+        else:
+            left = self.density(low, self.start(low)) if self.start(low) >= 0 else -INFINITY
+            self.bisect(
+                low, self.start(low), self.prior.widths[low], left, self.density(low, end),
+                self.prior.bends[low],
+            )
+
+    cdef void locate(self) noexcept nogil:
+        """Set `first` and `likeliest`. The likelihood is log-concave in log t: it has one peak."""
+        cdef int low = 0, high = <int>self.prior.starts.shape[0], middle
+        while low < high:
+            middle = (low + high) // 2
+            if self.start(middle) + fmax(self.prior.widths[middle] - (self.g > 0), 0) < 0:
+                low = middle + 1
+            else:
+                high = middle
+        self.first, high = low, <int>self.prior.starts.shape[0] - 1
+        while low < high:
+            middle = (low + high) // 2
+            if self.gain(fmax(self.start(middle), 0), self.start(middle + 1)) > 0:
+                low = middle + 1
+            else:
+                high = middle
+        self.likeliest = low
+
+    cdef bint lay_nodes(self, double n, double k) noexcept nogil:
+        cdef int leaves = <int>self.prior.tree.shape[0] // 2
+        self.n, self.k, self.origin = n, k, k if self.g else 0
+        self.size, self.budget, self.collecting = 0, MAX_VALUES, False
+        self.locate()
+        if self.first == self.prior.starts.shape[0]:
+            return False
+        self.home = self.best_piece = self.first
+        self.home_v = self.best_v = fmax(self.start(self.first), 0)
+        self.home_prior, self.best = 0, -INFINITY
+        self.descend(1, 0, leaves, INFINITY)
+
+        self.home, self.home_v, self.collecting = self.best_piece, self.best_v, True
+        self.home_prior = self.prior.value(self.home, self.place(self.home, self.home_v))
+        self.best = 0 if self.g else -log(n)  # the home point alone carries about this much
+        self.best_moment = self.best + log(self.home_v)
+        self.descend(1, 0, leaves, INFINITY)
+        return self.budget > 0 and self.size > 0
+
+    cdef double log_total(self, bint times_v, double *doubt) noexcept nogil:
+        """Of the weights, or of those times v. `doubt` grows by the error that the prior brings."""
+        cdef double total = 0, unsure = 0, weight, top = self.best_moment if times_v else self.best
+        cdef Node *node
+        for node in self.nodes[:self.size]:
+            if node.v > 0 or not times_v:
+                weight = exp(node.log_weight - top) * (node.v if times_v else 1)
+                total += weight
+                unsure += weight * self.prior.doubts[node.piece]
+        if total > 0:
+            doubt[0] += unsure / total
+        return top + log(total)
+
+    cdef double unseen_variance(self, double seen) noexcept nogil:
+        """Given one draw fewer than the nodes were laid for, and `seen` = n - s k then."""
+        cdef double scale = self.g if self.g else 1, home = seen + scale * self.home_v
+        cdef double total = 0, centre = 0, within = 0, between = 0, whole, weight, shift
+        cdef Node *node
+        for node in self.nodes[:self.size]:
+            whole = seen + scale * node.v
+            weight = exp(node.log_weight - self.best) * whole
+            if weight > 0:
+                shift = seen / home * (scale * (node.v - self.home_v) / whole) - centre
+                between += weight * (total / (total + weight)) * shift * shift
+                total += weight
+                centre += weight / total * shift
+                within += weight * (seen / whole) * (scale * node.v / whole) / (whole + 1)
+        return (within + between) / total
+
+    def fill(self, const int64_t[::1] n, const int64_t[::1] k, double[:, :] out):
+        """Three rows: log(p_new / A), the variance of the unseen mass, and a relative error."""
+        cdef Py_ssize_t i
+        cdef double doubt
+        with nogil:
+            for i in range(n.shape[0]):
+                out[0, i], out[1, i], doubt = 0, 0, INFINITY
+                # p_new / A is the mean of t + s k given (n + 1, k).
+                if self.lay_nodes(n[i] + 1.0, k[i]):
+                    doubt = 0
+                    out[0, i] = self.log_total(True, &doubt) - self.log_total(False, &doubt)
+                    out[0, i] += log(self.g) if self.g else 0
+                    out[1, i] = self.unseen_variance((n[i] - k[i]) + k[i] * (1 + self.g))
+                out[2, i] = doubt
+
+    def lay(self, double n, double k):
+        """A point v, the log of V(n, k) over the likelihood at v, and a relative error."""
+        cdef double doubt = 0, total = 0
+        with nogil:
+            if self.lay_nodes(n, k):
+                self.log_total(True, &doubt)
+                total = self.log_total(False, &doubt) + self.home_prior
+            else:
+                doubt, self.size = INFINITY, 0
+        return self.home_v, total if self.g else total + log(self.home_v), doubt
+
+    def rule(self):
+        """The nodes v that were laid last, and their weights, which sum to one."""
+        values = np.empty((2, self.size))
+        cdef double[:, ::1] out = values
+        cdef Py_ssize_t i
+        for i in range(self.size):
+            out[0, i], out[1, i] = self.nodes[i].v, exp(self.nodes[i].log_weight - self.best)
+        return values[0], values[1] / values[1].sum()
+
+    cdef double draw_near(self, Rng *rng, const Node *node) noexcept nogil:
+        cdef double v, value
+        while node.width:
+            v = node.width * uniform(rng)
+            v = node.start + (floor(v) if self.g else v)
+            value = self.log_prior(node.piece, v) + self.gain(self.home_v, v)
+            value -= 0 if self.g else log(v / node.start)
+            if value > node.top + 0.5 - exponential(rng):
+                return v
+        return node.v
+
+    def draw(self, Stream stream not None, const int64_t[::1] picks):
+        """For each index of a node, an exact draw of v from the interval that it stands for."""
+        draws = np.empty(picks.shape[0])
+        cdef double[::1] out = draws
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(picks.shape[0]):
+                out[i] = self.draw_near(&stream.rng, &self.nodes[min(picks[i], self.size - 1)])
+        return draws
