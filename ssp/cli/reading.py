@@ -10,6 +10,8 @@ from ssp.data.reader import gather_remarks, good_samples, read_each
 from ssp.data.tally import Tally
 from ssp.support.text import paragraph
 
+_OPTIONS = {field.name for field in fields(Options)} - {"columns"}
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """FILE, and the options that say how to read counts from it."""
@@ -61,8 +63,8 @@ def read_samples(args: argparse.Namespace, keep_bad: bool = False) -> Any:
     """
     if args.pool and args.sample is not None:
         raise ValueError("pass either --pool or --sample, not both")
-    given = {field.name: getattr(args, field.name, None) for field in fields(Options)}
-    samples = read_each(args.file, Options(**given | {"columns": None, "pool": args.pool}))
+    given = {key: value for key, value in vars(args).items() if key in _OPTIONS}
+    samples = read_each(args.file, Options(**given))
     if args.sample is not None:
         samples = _pick(samples, args.sample)
     if not keep_bad:

@@ -20,6 +20,8 @@ _SLICE = 1 << 15  # converted at a time, so that the copy stays in the cache
 def count(observations: Any, times: Ints | None = None, into: Counter | None = None) -> Counter:
     """Count each observation once or a positive number of `times`, into an unshared counter."""
     counter = Counter() if into is None else into
+    if getattr(getattr(observations, "dtype", None), "name", None) == "category":
+        observations, times = _by_category(getattr(observations, "array", observations))
     for i, part in enumerate(_slices(observations)):
         weights = None if times is None else times[i * _SLICE : (i + 1) * _SLICE]
         if isinstance(part, list):
@@ -28,6 +30,13 @@ def count(observations: Any, times: Ints | None = None, into: Counter | None = N
             _count_array(counter, part, weights)
         stop_if_cancelled()
     return counter
+
+
+def _by_category(categorical: Any) -> tuple[Any, Ints]:
+    """The distinct values of a pandas Categorical, and their counts, found from its codes."""
+    codes = count(categorical.codes)
+    distinct = type(categorical).from_codes(codes._values().astype(int), dtype=categorical.dtype)
+    return distinct, codes._counts()
 
 
 def _count_array(counter: Counter, array: np.ndarray, times: Ints | None) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ssp.data.files.cells import is_plain_number
 from ssp.data.files.options import Column, Options, option
 from ssp.data.files.source import Source
 from ssp.data.files.table import Table, open_table
@@ -42,18 +43,34 @@ def read_measurements(
     options = Options(sheet=sheet, delimiter=delimiter, header=header, columns=asked)
     with open_table(path, options) as table:
         chosen = [table.find(column) for column in asked] or [_only_numbers(table)]
-        cells = table.load([*chosen, table.used[0]])
-    if names_total(last := cells.text(-1, -1)):
-        raise ValueError(f"line {cells.lines[-1]}: {last!r} marks a row of totals; remove it")
-    reals = [cells.reals(i) for i in range(len(chosen))]
+        reals = _plain_numbers(table, chosen) or _any_numbers(table, chosen)
     for note in table.notes:
         warnings.warn(note, UserWarning, stacklevel=2)
     return reals[0] if len(reals) == 1 else np.column_stack(reals)
 
 
+def _plain_numbers(table: Table, chosen: list[int]) -> list[Floats]:
+    """The quick way, for columns that pandas reads as finite floats; otherwise nothing."""
+    # A row of totals shows in the first column, so that is parsed too.
+    types = dict.fromkeys([*chosen, table.used[0]], np.dtype(np.float64))
+    if not all(is_plain_number(row[i]) for row in table.head for i in types):
+        return []
+    try:
+        chunks = [[chunk[i] for i in chosen] for chunk in table.scanner.columns(types)]
+    except ValueError:
+        return []
+    reals = [np.concatenate(parts) for parts in zip(*chunks, strict=True)]
+    return reals if all(np.isfinite(column).all() for column in reals) else []
+
+
+def _any_numbers(table: Table, chosen: list[int]) -> list[Floats]:
+    cells = table.load([*chosen, table.used[0]])
+    if names_total(last := cells.text(-1, -1)):
+        raise ValueError(f"line {cells.lines[-1]}: {last!r} marks a row of totals; remove it")
+    return [cells.reals(i) for i in range(len(chosen))]
+
+
 def _only_numbers(table: Table) -> int:
-    if not table.head:
-        raise ValueError("the file is empty below its header")
     numeric = list(filter(table.is_numeric, table.content)) or table.content
     if len(numeric) == 1:
         return numeric[0]

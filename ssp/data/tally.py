@@ -92,7 +92,7 @@ class Tally(Counter):
         rows = list(spectrum.items())
         counts = whole_counts("spectrum", [times for times, _ in rows])
         species = whole_counts("spectrum", [number for _, number in rows])
-        check_total("spectrum", counts.astype(np.float64) @ species, int(counts @ species))
+        check_total("spectrum", float(counts.astype(float) @ species), int(counts @ species))
         merged = Spectrum.tallied(counts, species)
         if rows and not merged.k:
             _all_zero()

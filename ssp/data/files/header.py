@@ -106,7 +106,8 @@ class _Judge:
             return is_comment(row[0]) or (self.width > 1 and not is_number(row[0]))
         # Names of groups of columns, above the names of the columns.
         sparser = sum(map(bool, row)) < sum(map(bool, following)) and not is_number(row[-1])
-        return sparser and self._is_evident_header(following) and not self._is_evident_header(row)
+        lesser = len(row) < len(following) or not self._is_evident_header(row)
+        return sparser and lesser and self._is_evident_header(following)
 
     def _hash_is_data(self, row: Row, following: Row) -> bool:
         """The last comment may be the header, and a list of labels may begin with a hashtag."""
@@ -135,9 +136,9 @@ class _Judge:
             raise _undecided(row)  # "about 12" or "Site 12"
         if words or (not row[0] and (len(row) > 2 or row[1] == "0" or not is_number(row[1]))):
             return True
+        if any(other[0] == row[0] for other in self._below(i)):
+            return False
         if not any(map(is_number, row[:_JUDGED])):
-            if any(other[0] == row[0] for other in self._below(i)):
-                return False
             all_text = len(row) > 1 and not any(self.numeric) and not self.options.label_column
             return all_text or self._is_evident_header(row)
         if names_labels(row[0]) and len(row) > 2:

@@ -119,7 +119,7 @@ def read_counts(table: Table, label: int, counted: int | None, sample: int | Non
         samples = _by_sample(cells.labels(-1)[kept], labels, counts)
         return Reading(f"{phrase}, with samples in {table.describe(sample)}", samples)
     tally = tally_of(labels, counts)
-    note_repeats(table, np.count_nonzero(counts) - tally.k)
+    note_repeats(table, int(np.count_nonzero(counts)) - tally.k)
     return Reading(phrase, {"": tally})
 
 

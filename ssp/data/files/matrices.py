@@ -7,7 +7,7 @@ import numpy as np
 from ssp.data.files import words
 from ssp.data.files.cells import BLANK, INVALID, TEXT, Cells
 from ssp.data.files.lists import Reading, Samples, note_repeats, species_labels, without_total
-from ssp.data.files.options import listed, option
+from ssp.data.files.options import listed, option, quoted
 from ssp.data.files.table import Table
 from ssp.data.tally import tallies_of
 from ssp.support.arrays import Ints

@@ -39,10 +39,6 @@ class Scanner:
         """Each chunk's columns. Those not in `types` keep only their first byte."""
         import pandas as pd
 
-        self.text.seek(0)
-        for _ in range(self.skipped):
-            self.text.readline()
-        rewrite = self.dialect.rewrite
         # pandas can drop the cells of an overlong row in silence, so a spare column catches them.
         fields = self.fields + (self.dialect.delimiter in ",;|\t")
         wanted = dict.fromkeys(range(fields), np.dtype("S1")) | types
@@ -52,7 +48,7 @@ class Scanner:
         old = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
         try:
             with pd.read_csv(
-                _Rewritten(self.text, rewrite) if rewrite else self.text,  # type: ignore[call-overload]
+                _Body(self.text, self.skipped, self.dialect.rewrite),  # type: ignore[call-overload]
                 sep=self.dialect.delimiter,
                 quoting=self.dialect.quoting,
                 skipinitialspace=True,
@@ -103,11 +99,8 @@ class Scanner:
             following = next(chunks, None)
             lines = np.arange(line, line + len(chunk[0]))
             line += lines.size
-            idle = (
-                _idle_rows(chunk, footer if following is None else None) if self.width > 1 else []
-            )
             columns = [chunk[i] for i in chosen]
-            if len(idle):
+            if self.width > 1 and (idle := _idle_rows(chunk, None if following else footer)).size:
                 lines, *columns = (np.delete(column, idle) for column in (lines, *columns))
             pairs = zip(columns, chosen, strict=True)
             yield lines, [_encode(lexicon, cells, types[i]) for cells, i in pairs]
@@ -160,14 +153,22 @@ def _encode(lexicon: Lexicon, cells: np.ndarray, kind: np.dtype) -> Ints:
     return codes
 
 
-class _Rewritten:
-    """A text file whose lines pass through a function."""
+class _Body:
+    """The text after the first lines of a file, whose lines may pass through a function."""
 
-    def __init__(self, text: IO[str], rewrite: Callable[[str], str]) -> None:
-        self._text, self._rewrite = text, rewrite
+    def __init__(self, text: IO[str], skipped: int, rewrite: Callable[[str], str] | None) -> None:
+        self._text, self._rewrite, self._pending = text, rewrite, ""
+        text.seek(0)
+        for _ in range(skipped):
+            line = self._pending or (rewrite or str)(text.readline())
+            self._pending = line.partition("\n")[2]
 
-    def read(self, size: int) -> str:
-        return "".join(map(self._rewrite, self._text.readlines(size)))
+    def read(self, size: int = 1 << 16) -> str:
+        if self._rewrite is None:
+            return self._text.read(size)
+        pending, self._pending = self._pending, ""
+        return pending + "".join(map(self._rewrite, self._text.readlines(size)))
 
     def __iter__(self) -> Iterator[str]:
-        return map(self._rewrite, self._text)
+        """pandas takes only an iterable for a file."""
+        return iter(self.read, "")

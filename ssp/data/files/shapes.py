@@ -24,8 +24,6 @@ def read_table(table: Table, options: Options) -> Reading:
         None if column is None else table.find(column)
         for column in (options.label_column, options.count_column, options.sample_column)
     )
-    if not table.head:
-        raise ValueError("the file is empty below its header")
     if is_mothur(table) and label is None and counted is None:
         return _mothur(table, options)
     if options.level is not None:

@@ -53,7 +53,7 @@ def _seekable(source: Any, stack: ExitStack) -> IO[bytes]:
     if isinstance(source, str) and source == "-":
         source = getattr(sys.stdin, "buffer", sys.stdin)
     elif isinstance(source, str | os.PathLike):
-        source = stack.enter_context(Path(source).open("rb"))
+        source = stack.enter_context(Path(source).open("rb"))  # noqa: SIM115
         if source.seekable():
             return source
     elif not hasattr(source, "read"):
@@ -112,21 +112,24 @@ def _decoded(data: IO[bytes]) -> IO[str]:
 
 
 def _sheet(data: IO[bytes], name: str | None) -> IO[str]:
+    """A sheet as CSV, with its rows on the lines of the same numbers."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         book = CalamineWorkbook.from_filelike(data)
-        if name is not None and name not in book.sheet_names:
-            raise ValueError(
-                f"there is no sheet {name!r}; the sheets are {listed(book.sheet_names)}"
-            )
-        sheets = {title: book.get_sheet_by_name(title) for title in book.sheet_names}
+        titles = book.sheet_names
+        if name is not None and name not in titles:
+            raise ValueError(f"there is no sheet {name!r}; the sheets are {listed(titles)}")
+        sheets = {
+            title: book.get_sheet_by_name(title, load_merged_cells=False)
+            for title in (titles if name is None else [name])
+        }
     except CalamineError as error:
         raise ValueError(f"cannot read the spreadsheet: {error}") from error
-    filled = [title for title in sheets if sheets[title].height] if name is None else [name]
+    filled = [title for title in sheets if sheets[title].height]
     if len(filled) > 1:
         raise ValueError(f"choose one of the sheets {listed(filled)} with {option('sheet')}")
-    text = io.StringIO()
+    text = io.StringIO(newline=None)
     for title in filled:
         rows = sheets[title].to_python(skip_empty_area=False)
         csv.writer(text, lineterminator="\n").writerows(map(_as_shown, row) for row in rows)

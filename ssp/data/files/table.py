@@ -45,8 +45,10 @@ class Table:
         ends, padded = zip((0, []), *self.dialect.rows(lines), strict=True)
         start = find_start(list(padded[1:]), options)
         body = [row for row in map(trimmed, padded[start.row + 1 :]) if row and not _is_remark(row)]
+        if not body:
+            raise ValueError("the file is empty below its header")
         self.has_header = start.names is not None
-        self.width = len(start.names or max(body, key=len, default=[""]))
+        self.width = len(start.names or max(body, key=len))
         fields = max(self.width, *map(len, padded[start.row :]))
         if fields > MAX_COLUMNS:
             raise InfeasibleError(f"a table may have {MAX_COLUMNS:,} columns; transpose this one")
@@ -121,20 +123,17 @@ class Table:
         codes, counts = counter._values().astype(np.int64), counter._counts()
         if self.width == 1:
             counts[self._is_idle(texts)[codes]] = 0
-            if (blank := texts[codes] == "").any() and (
-                texts[last] or blank.argmax() < counts.nonzero()[0].max(initial=0)
-            ):
+            blank, newest = texts[codes] == "", counts.nonzero()[0].max(initial=0)
+            if blank[:newest].any() or (blank.any() and texts[last]):
                 self.note(_GAPS)
         return texts[codes[counts > 0]], counts[counts > 0], texts[last] if counter.n else ""
 
     def _scan(
         self, columns: Sequence[int], gather: Callable[[Chunks], Result]
     ) -> tuple[Result, np.ndarray]:
-        """Cells come as bytes of a width guessed from the first rows, or failing that as strings."""
-        longest = [
-            max(map(len, cells)) for cells in zip(*self.head, [""] * self.width, strict=False)
-        ]
-        lexicon, footer = Lexicon(), []
+        """Cells come as bytes, of a width guessed from the first rows, or else as strings."""
+        longest = [max(map(len, cells)) for cells in zip(*self.head, strict=False)]
+        lexicon, footer = Lexicon(), list[str]()
         try:
             types = {i: _bytes_for(longest[i], self.width) for i in columns}
             result = gather(self.scanner.codes(columns, types, lexicon, footer))
@@ -162,7 +161,7 @@ def _bytes_for(longest: int, width: int) -> np.dtype:
     return np.dtype(f"S{8 * (longest // 4 + spare)}" if longest < 200 else object)
 
 
-def _stack(chunks: Chunks) -> tuple[Ints, Ints]:
+def _stack(chunks: Chunks) -> tuple[Ints, np.ndarray]:
     lines, blocks, size = [], [], 0
     for numbers, columns in chunks:
         size += numbers.size * len(columns)

@@ -1,0 +1,54 @@
+import io
+
+import pytest
+
+import ssp
+
+
+def read(text, *columns, **options):
+    return ssp.read_measurements(io.StringIO(text), *columns, **options).tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("0.5\n-2\n1200.25\n", None),
+        ("0.5 -2 1.20025e3\n", None),
+        ("x\n0,5\n−2\n1.200,25\n", None),
+        ("x\n0,5\n-2,0\n1200,25\n", None),
+        ('x\n.5\n-2\n"1,200.25"\n', "x"),
+        ('"","x"\n"1",0.5\n"2",-2\n"3",1200.25\n', None),
+        ("name,x\na,0.5\nb,-2\nc,1200.25\n", None),
+        ("x;y\n0,5;1,5\n-2;2,5\n1 200,25;3,5\n", ["X"]),
+        ("1 0.5\n2 -2\n3 1200.25\n", 2),
+    ],
+)
+def test_one_column(text, columns):
+    assert read(text, columns) == [0.5, -2, 1200.25]
+
+
+def test_columns_come_in_the_order_asked():
+    assert read("a,b,c\n1,2,\n3,4,x\n", ["b", "a"]) == [[2, 1], [4, 3]]
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "message"),
+    [
+        ("a,b\n1,2\n", None, "--column.*'a', 'b'"),
+        ("0,5\n1,5\n", None, "decimal commas"),
+        ("x\n1\nNA\n2\n", None, "line 3: 'NA' is missing"),
+        ("x\n1\ninf\n2\n", None, "line 3: 'inf'"),
+        ("a,b\n1,2\n3,\n4,5\n", "b", "line 3: '' is missing"),
+        ("a\tb\n1\t1,200\n3\t5\n", "b", "line 2: '1,200' could hold"),
+        ("a,b\nx,2\ny,3\nTotal,5\n", "b", "line 4.*totals"),
+        ("\n", None, "empty"),
+    ],
+)
+def test_refusals(text, columns, message):
+    with pytest.raises(ValueError, match=message):
+        read(text, columns)
+
+
+def test_a_gap_is_reported():
+    with pytest.warns(UserWarning, match="Blank lines"):
+        assert read("1\n\n2\n") == [1, 2]
