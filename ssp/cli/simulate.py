@@ -6,14 +6,11 @@ the posterior's distance from the truth.
 
 import argparse
 from collections.abc import Iterator
+from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from ssp.cli import options, output
 from ssp.plots.style import save
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 EXAMPLES = """\
 ssp simulate --prior "pitman-yor(0.5, 10)" --base "norm(0, 1)" \\
@@ -72,17 +69,20 @@ def _sizes(text: str) -> list[int]:
 
 
 @contextmanager
-def _executor(address: str | None) -> "Iterator[Executor | None]":
+def _executor(address: str | None) -> Iterator[Executor | None]:
     if address is None:
         yield None
         return
     if not address.strip():
         raise ValueError("--scheduler needs an address, such as tcp://127.0.0.1:8786")
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise ImportError(
             "--scheduler needs Dask; install it with: pip install distributed"
         ) from None
     with Client(address, timeout=_CONNECT_SECONDS, set_as_default=False) as client:
-        yield client.get_executor()
+        try:
+            yield client.get_executor(pure=False)
+        except (KilledWorker, CancelledError) as error:
+            raise OSError(f"the cluster at {address} lost a task: {error!r}") from None

@@ -116,6 +116,7 @@ def _arguments(plan: Plan) -> dict[str, Any]:
         "prior_eppf": np.array([list(map(prior.log_eppf, _PROBES)) for prior in priors]),
         "truth": outcomes.masses,
         "truth_widths": outcomes.widths,
+        "truth_cdf": outcomes.cdf,
         "truth_grid": outcomes.grid,
         "base": np.array([cdf for _, cdf in plan.models if cdf is not None]),
     }
