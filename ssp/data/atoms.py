@@ -40,7 +40,9 @@ class LatticeAtoms:
         low, high = law.support()
         # A falling pmf may have so heavy a tail that SciPy would never find its median.
         first, second = self._pmf(low + np.arange(2.0))
-        centre = low if first >= second > 0 else float(law.quantile(0.5))
+        centre = low if first > 0 and first >= second else float(law.quantile(0.5))
+        if not math.isfinite(centre):
+            raise ValueError(f"SciPy cannot find the median of {law}; use a narrower law")
         near = self._has_weight(centre + np.arange(-LISTED, LISTED + 1.0)).sum()
         self.count: float = int(near) if near == 1 or high - low <= LISTED else high - low + 1
         runs = AtomRuns.tabulated(self._pmf, low, centre, high, shift)

@@ -104,7 +104,7 @@ class Samples:
         """Each sample's total of a value given for each group."""
         return np.add.reduceat(per_species * self.species, self.starts)
 
-    def cell_sums(self, per_species: Floats | float) -> Floats:
+    def cell_sums(self, per_species: np.ndarray | float) -> Floats:
         """As `NestedSets.cell_sums`, with a row for each sample."""
         totals = np.bincount(
             self._bins, per_species * self.species, len(self) * (self.num_sets + 1)

@@ -168,7 +168,10 @@ def _as_dict(atoms: Mapping[Any, Any] | None) -> dict[Any, Any]:
 
 
 def _as_float(value: Any) -> float:
-    return float(value) if isinstance(value, float | Real) and -1e308 < value < 1e308 else np.nan
+    try:
+        return float(value) if isinstance(value, Real) else np.nan
+    except OverflowError:
+        return np.nan
 
 
 def _mass_left(weight: float, given: float | None, has_diffuse: bool) -> float:

@@ -52,8 +52,8 @@ def _mark_exhaustion(runs: Mapping[str, Run], panels: Sequence["Axes"]) -> None:
             start = run.exhausted_at[run.exhausted_at > 0].min()
             for ax in panels:
                 ax.axvline(start, color=color, linewidth=0.8, linestyle=":")
-                place = {"transform": ax.get_xaxis_transform(), "rotation": 90, "va": "bottom"}
-                ax.text(start * 1.2, 0.03, "out of species", color=color, size=8, **place)
+                frame, text = ax.get_xaxis_transform(), "out of species"
+                ax.text(1.2 * start, 0.03, text, color=color, size=8, rotation=90, transform=frame)
 
 
 def _draw_cdfs(runs: Mapping[str, Run], ax: "Axes") -> None:

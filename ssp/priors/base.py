@@ -257,9 +257,10 @@ class SpeciesSampling:
 
     def outlook(self, samples: Samples, base_mass: Floats | None) -> Outlook:
         """The last three methods on each sample; without `base_mass` there are no sets."""
-        sets_shape = len(samples), 0 if base_mass is None else base_mass.size
-        shapes = *[len(samples)] * 2, *[samples.counts.size] * 2, *[sets_shape] * 2
-        result = Outlook(np.zeros(len(samples), bool), *map(np.zeros, shapes))
+        size, sets_each = len(samples), 0 if base_mass is None else base_mass.size
+        by_sample, by_group = np.zeros((2, size)), np.zeros((2, samples.counts.size))
+        moments = np.zeros((2, size, sets_each))
+        result = Outlook(np.zeros(size, bool), *by_sample, *by_group, *moments)
         # The last sample is the largest, so one that is infeasible raises at once.
         for index in reversed(range(len(samples))):
             stop_if_cancelled()

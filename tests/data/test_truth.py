@@ -3,7 +3,7 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special, stats
 
@@ -13,7 +13,8 @@ from ssp.data.distribution import Distribution
 from support.statistics import ALARM, fit_p_value
 
 MIXED = Truth({0.0: 0.3, 1.0: 0.2}, stats.norm(2, 1))
-BLEND = Blend((0.25, 0.75), (Distribution(stats.norm()), Distribution(stats.Normal(mu=5))))
+PARTS = Distribution(stats.norm()), Distribution.continuous("part", stats.Normal(mu=5))
+BLEND = Blend((0.25, 0.75), PARTS)
 
 
 def test_the_diffuse_part_takes_what_the_atoms_leave():
@@ -65,6 +66,7 @@ def test_a_heavy_tail_has_the_mass_of_the_zeta_function(power):
         (stats.binom(5, 0.5), 6),
         (stats.bernoulli(1), 1),
         (stats.poisson(0), 1),
+        (stats.geom(1), 1),
         (stats.poisson(3), math.inf),
         (stats.randint(0, 10**9), 10**9),
         (stats.rv_discrete(values=([0.5, 2.25, 3], [0.5, 0.5, 0])), 2),
@@ -103,7 +105,6 @@ def test_what_is_an_atom():
     assert found.tolist() == [False, True, False, True, False]
 
 
-@settings(max_examples=25, derandomize=True, deadline=None)
 @given(st.dictionaries(st.floats(-1e9, 1e9), st.floats(1e-3, 1), min_size=1, max_size=30))
 def test_the_grid_holds_each_heavy_atom_and_its_left_neighbour(sizes):
     weights = {z: size / sum(sizes.values()) for z, size in sizes.items()}
@@ -132,6 +133,7 @@ def test_the_grid_holds_each_heavy_atom_and_its_left_neighbour(sizes):
         ((stats.norm(),), "must be a discrete"),
         ((stats.zipf(2), stats.norm()), "give diffuse_mass"),
         ((stats.zipf(2), None, 0.3), "give the diffuse part"),
+        ((stats.poisson(1e13),), "poisson"),
         ((stats.zipf(1.2),), r"2\*\*53"),
         ((stats.zipf(1.001),), r"2\*\*53"),
         ((stats.randint(0, 2**60),), r"2\*\*53"),

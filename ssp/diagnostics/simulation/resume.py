@@ -28,7 +28,8 @@ class ResumeFile:
 
     def __init__(self, path: str | os.PathLike[str], ledger: Ledger, seeded: bool) -> None:
         self._path, self._ledger = Path(path), ledger
-        self._arguments = _arguments(ledger.plan) | {"rng": ledger.seed[: 4 * seeded]}
+        self._arguments = _arguments(ledger.plan)
+        self._arguments["rng"] = ledger.seed if seeded else ledger.seed[:0]
         self._due, self._changed = 0.0, False
         if self._path.exists():
             self._restore(self._read())
