@@ -73,9 +73,9 @@ def parse_truth(text: str) -> "Truth":
 def _naming(what: str, text: str) -> Iterator[None]:
     try:
         yield
-    except (ValueError, TypeError, ArithmeticError) as error:
+    except Exception as error:  # SciPy's laws fail in many ways at absurd parameters
         shown = text if len(text) <= 80 else f"{text[:77]}..."
-        raise ValueError(f"in the {what} {shown!r}: {error}") from None
+        raise ValueError(f"in the {what} {shown!r}: {error}") from error
 
 
 def _finite(discount: float, concentration: float, *, base: Any = None) -> PitmanYor:

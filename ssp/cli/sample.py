@@ -11,6 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ssp.cli import options, output
+from ssp.priors.limits import check_labels
 from ssp.support.files import atomic_write
 from ssp.support.progress import Progress
 from ssp_core.digits import lines
@@ -34,6 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     prior = options.prior_of(args)
+    if not args.counts:
+        check_labels(args.n, "--counts")
     kind = "counts" if args.counts else "labels" if prior.base is None else "values"
     draw = {"counts": prior.sample_counts, "labels": prior.sample_labels, "values": prior.sample}
     numbers = draw[kind](args.n, rng=args.seed)

@@ -60,7 +60,9 @@ class LimitMeasure:
         points = np.concatenate([points, *tails])
         for _ in range(_ZOOMS):
             points = np.unique(points[np.isfinite(points)])
-            gaps = np.abs(self.cdf(points) - self.truth.cdf(points))
+            # Some of SciPy's cdfs overflow, or give NaN, far out in a tail.
+            with np.errstate(all="ignore"):
+                gaps = np.nan_to_num(np.abs(self.cdf(points) - self.truth.cdf(points)))
             best = np.argsort(gaps)[-_CANDIDATES:]
             sides = points[np.clip([best - 1, best + 1], 0, points.size - 1)][..., None]
             points = (points[best, None] * (1 - steps) + sides * steps).ravel()
@@ -79,6 +81,7 @@ def same_law(first: Any, second: Any) -> bool:
     tails = 10.0 ** np.arange(-11, -1)
     for levels in ([0.3], np.concatenate([tails, np.linspace(0.02, 0.98, 49), 1 - tails])):
         points = np.append(one.quantile(levels), other.quantile(levels))
-        if not (np.abs(one.cdf(points) - other.cdf(points)) <= 1e-12).all():
-            return False
+        with np.errstate(all="ignore"):
+            if not (np.abs(one.cdf(points) - other.cdf(points)) <= 1e-12).all():
+                return False
     return True

@@ -13,19 +13,25 @@ from ssp.support.arrays import Floats
 _LEAST_POWER = 0.1
 _POWER_SPREAD = 0.25  # the most that the power may vary over the three decades
 _POWER_DRIFT = 0.01  # a change in the power that is too small to matter
+_SMALL = 0.05
 _SETTLED = 0.02  # the largest last step, as a share of the value
 _ROUNDING = 1e-6
 
 
 def limit_of(values: Floats) -> float | None:
     """0, a positive number, infinity, or None if these non-negative values do not show it."""
-    if values[-1] == values[-2] and values[-1] in (0, math.inf):
-        return float(values[-1])
+    if (values == math.inf).all():
+        return math.inf
+    if values[-1] == 0 and (values[1:] <= values[:-1]).all():
+        return 0.0
     if not (np.isfinite(values) & (values > 0)).all():
         return None
     powers = np.diff(np.log10(values))
     if _is_steady(powers):
-        return 0.0 if powers[-1] < 0 else math.inf
+        # Until the values are small, a large limit could still hide beneath them.
+        falling = powers[-1] < 0
+        if values[-1] <= _SMALL if falling else values[-1] >= 1 / _SMALL:
+            return 0.0 if falling else math.inf
     return _settled_value(values)
 
 

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import ssp
-from ssp.data.coerce import as_spectrum
 from ssp.data.spectrum import NestedSets
 from support.families import from_reference
 from support.shared import shared_json
@@ -26,17 +25,12 @@ def moments(prior, counts, in_B, nu_B):
     return np.ravel(prior.set_moments(sets))
 
 
-def distance_from_frequencies(prior, counts):
-    spectrum = as_spectrum(counts)
-    return np.abs(prior.spectrum_predictive(spectrum).gap) @ spectrum.species
-
-
 QUANTITIES = {
     "prob_new": lambda prior, n, k: prior.prob_new(n, k),
     "log_eppf": lambda prior, counts: prior.log_eppf(counts),
     "predictive": lambda prior, counts: prior.predictive(counts),
-    "C_n": distance_from_frequencies,
-    "S_n": lambda prior, counts: prior.smoothness(as_spectrum(counts)),
+    "C_n": lambda prior, counts: ssp.conditions(prior, counts).C_n,
+    "S_n": lambda prior, counts: ssp.conditions(prior, counts).S_n,
     "posterior_mean": lambda prior, **args: moments(prior, **args)[0],
     "posterior_var": lambda prior, **args: moments(prior, **args)[1],
     "num_species_mean": lambda prior, n: prior.num_species(n).mean(),
