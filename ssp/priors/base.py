@@ -267,9 +267,7 @@ class SpeciesSampling:
             rows, spectrum = samples.one(index)
             try:
                 self.require_possible(spectrum)
-            except InfeasibleError:
-                raise
-            except ValueError:
+            except ImpossibleDataError:
                 continue
             old, result.new[index], gap = self.spectrum_predictive(spectrum)
             which = np.searchsorted(spectrum.counts, samples.counts[rows])

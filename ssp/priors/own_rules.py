@@ -5,6 +5,7 @@ smallest, and then a few samples of each size up to `WALKED`. Later calls check 
 that they use.
 """
 
+import bisect
 import itertools
 import math
 from collections.abc import Callable, Iterator
@@ -18,6 +19,7 @@ from ssp.data.spectrum import Spectrum
 from ssp.priors.callbacks import ACCURACY, call, call_for_log, check_callable, describe
 from ssp.priors.rule import RulePrior, grown
 from ssp.support.arrays import Floats, Ints, read_only
+from ssp.support.errors import ImpossibleDataError
 from ssp.support.threads import stop_if_cancelled
 
 EXHAUSTIVE = 8
@@ -82,8 +84,10 @@ class OwnRule(RulePrior):
                 return k
         return math.inf
 
-    def _impossible(self, counts: Ints) -> ValueError:
-        return ValueError(f"{self!r} gives probability zero to {describe('counts', counts)}")
+    def _impossible(self, counts: Ints) -> ImpossibleDataError:
+        return ImpossibleDataError(
+            f"{self!r} gives probability zero to {describe('counts', counts)}"
+        )
 
 
 @dataclass(frozen=True, repr=False)
@@ -259,11 +263,17 @@ class PriorFromPredictive(OwnRule):
         counts = self.expand(spectrum, 1, self.max_size)
         repeated = spectrum.k - spectrum.singletons
         for k in _ladder(spectrum.k):
-            if self.chances(np.ones(k, np.int64))[-1] == 0:
+            if self._is_closed(k):
+                most = bisect.bisect(range(k), False, lo=1, key=self._is_closed)
+                self.chances(np.ones(most, np.int64))  # raises unless the zero is a true one
                 raise self._impossible(counts)
         for j in _ladder(repeated + 1):
             if self.chances(1 + (np.arange(spectrum.k) < j - 1))[j - 1] == 0:
                 raise self._impossible(counts)
+
+    def _is_closed(self, k: int) -> bool:
+        """Whether no species can follow k singletons. Past that point a formula may go negative."""
+        return bool((call("predictive", self.rule, np.ones(k, np.int64)).ravel()[-1:] <= 0).any())
 
     def spectrum_log_eppf(self, spectrum: Spectrum) -> float:
         """The product of the rule along one order of the draws, checked at every draw."""
