@@ -8,9 +8,13 @@ from ssp_core.variates cimport Rng, Stream, binomial_odds
 import numpy as np
 
 
-# Where the new counts go: small ones into a histogram, large ones onto a list.
+cdef int64_t MAX_BINS = 1 << 22
+
+
+# Where the new counts go: the smallest into a histogram, any others onto a list.
 cdef struct Sink:
     int64_t *histogram
+    int64_t least
     int64_t bins
     int64_t *counts
     int64_t *species
@@ -18,8 +22,8 @@ cdef struct Sink:
 
 
 cdef inline void put(Sink *sink, int64_t count, int64_t species) noexcept nogil:
-    if count < sink.bins:
-        sink.histogram[count] += species
+    if count - sink.least < sink.bins:
+        sink.histogram[count - sink.least] += species
     elif species:
         sink.counts[sink.listed] = count
         sink.species[sink.listed] = species
@@ -31,13 +35,32 @@ cdef inline int64_t reach(int64_t count, double odds) noexcept nogil:
     return min(count, <int64_t>(12 * sqrt(count * odds) / (1 + odds)) + 50)
 
 
+cdef inline int64_t likeliest_loss(int64_t count, double odds) noexcept nogil:
+    return min(<int64_t>((count + 1) * (odds / (1 + odds))), count)
+
+
+cdef inline int64_t kept(int64_t count, double odds, int side) noexcept nogil:
+    """The least (side -1) or the most (side 1) that is left of a count."""
+    return min(max(count - likeliest_loss(count, odds) + side * reach(count, odds), 0), count)
+
+
+cdef inline int64_t outcomes(int64_t count, double odds) noexcept nogil:
+    return kept(count, odds, 1) - kept(count, odds, -1) + 1
+
+
+cdef inline int64_t draw_kept(Rng *rng, int64_t count, double odds) noexcept nogil:
+    """Held within reach, as the room for the results counts on that."""
+    cdef int64_t left = count - binomial_odds(rng, count, odds)
+    return min(max(left, kept(count, odds, -1)), kept(count, odds, 1))
+
+
 cdef void spread(
     Rng *rng, Sink *sink, int64_t count, int64_t species, double odds, double *pmf, double *tail
 ) noexcept nogil:
     """Share out many species with one count, by one multinomial draw over the number lost."""
-    cdef int64_t mode = min(<int64_t>((count + 1) * (odds / (1 + odds))), count)
-    cdef int64_t low = max(mode - reach(count, odds), 0)
-    cdef int64_t high = min(mode + reach(count, odds), count), lost, taken
+    cdef int64_t mode = likeliest_loss(count, odds)
+    cdef int64_t low = count - kept(count, odds, 1), high = count - kept(count, odds, -1)
+    cdef int64_t lost, taken
     pmf[mode - low] = 1
     for lost in range(mode, high):
         pmf[lost + 1 - low] = pmf[lost - low] * odds * (count - lost) / (lost + 1)
@@ -63,25 +86,30 @@ def thin(Stream stream not None, const int64_t[::1] counts, const int64_t[::1] s
     `counts` ascend. The rows that come back may repeat a count, and may hold zeros.
     """
     cdef Py_ssize_t size = counts.shape[0], i
-    cdef int64_t bins = min(counts[size - 1] + 1, 16 * size), room = 0, widest = 0, width, _
+    cdef int64_t least = kept(counts[0], odds, -1), work = 0, room = 0, widest = 0, width, _
     for i in range(size):
-        width = 2 * reach(counts[i], odds) + 1
-        room += min(species[i], width) if counts[i] >= bins else 0
+        width = outcomes(counts[i], odds)
+        work += min(species[i], width)
+        least = min(least, kept(counts[i], odds, -1))
         widest = max(widest, width if species[i] > width else 0)
+    cdef int64_t bins = min(kept(counts[size - 1], odds, 1) - least + 1, work, MAX_BINS)
+    for i in range(size):
+        if kept(counts[i], odds, 1) >= least + bins:
+            room += min(species[i], outcomes(counts[i], odds))
     table = np.zeros((2, bins + room + 1), np.int64)
-    table[0, :bins] = np.arange(bins)
+    table[0, :bins] = np.arange(least, least + bins)
     cdef int64_t[:, ::1] rows = table
     cdef double[:, ::1] scratch = np.empty((2, widest + 1))
-    cdef Sink sink = Sink(&rows[1, 0], bins, &rows[0, bins], &rows[1, bins], 0)
+    cdef Sink sink = Sink(&rows[1, 0], least, bins, &rows[0, bins], &rows[1, bins], 0)
     cdef Rng *rng = &stream.rng
     with nogil:
         for i in range(size):
-            if species[i] > 2 * reach(counts[i], odds) + 1:
+            if species[i] > outcomes(counts[i], odds):
                 spread(rng, &sink, counts[i], species[i], odds, &scratch[0, 0], &scratch[1, 0])
             else:
                 for _ in range(species[i]):
-                    put(&sink, counts[i] - binomial_odds(rng, counts[i], odds), 1)
-            if i % 256 == 255:
+                    put(&sink, draw_kept(rng, counts[i], odds), 1)
+            if i % 64 == 63:
                 with gil:
                     PyErr_CheckSignals()
     return table[0, :bins + sink.listed], table[1, :bins + sink.listed]

@@ -41,7 +41,7 @@ def _is_steady(powers: Floats) -> bool:
     return bool(
         np.abs(powers).min() >= _LEAST_POWER
         and np.ptp(powers) <= _POWER_SPREAD * min(np.abs(powers).max(), 1)
-        and last <= max(_POWER_DRIFT, before / 2)
+        and last <= max(_POWER_DRIFT, 0.8 * before)
     )
 
 

@@ -63,8 +63,11 @@ def test_diagnose_billions_of_species(shell):
 @pytest.mark.parametrize("n", [0, 1, 70_000])
 @pytest.mark.parametrize(
     ("flags", "kind", "method"),
-    [("", "labels", "sample_labels"), ("--counts", "counts", "sample_counts"),
-     ("--base 'norm()'", "values", "sample")],
+    [
+        ("", "labels", "sample_labels"),
+        ("--counts", "counts", "sample_counts"),
+        ("--base 'norm()'", "values", "sample"),
+    ],
 )
 def test_sample(shell, n, flags, kind, method):
     prior = ssp.PitmanYor(0.5, 10, base=stats.norm())

@@ -45,7 +45,11 @@ def test_priors(text, prior):
     [
         ("atom(1)", X >= 1, 0),
         ("norm", stats.norm.cdf(X), 1),
-        ("1/3*atom(0) + 1/3*atom(-0.0) + 1/3*atom(-2) + 0*norm()", (X >= 0) / 1.5 + (X >= -2) / 3, 0),
+        (
+            "1/3*atom(0) + 1/3*atom(-0.0) + 1/3*atom(-2) + 0*norm()",
+            (X >= 0) / 1.5 + (X >= -2) / 3,
+            0,
+        ),
         ("0.4*atom(0) + 0.6*norm(2, 1)", 0.4 * (X >= 0) + 0.6 * stats.norm.cdf(X - 2), 0.6),
         ("0.7*zipf(2) + 0.3*norm()", 0.7 * stats.zipf.cdf(X, 2) + 0.3 * stats.norm.cdf(X), 0.3),
         (
@@ -67,7 +71,7 @@ def test_a_sum_of_laws_is_a_law():
     law = Distribution(parse_base("0.25*uniform(-3, 1) + 0.75*norm(2, 0.5)"))
     levels = np.array([1e-9, 0.1, 0.25, 0.3, 0.999])
     assert law.cdf(law.quantile(levels)) == pytest.approx(levels, rel=1e-6)
-    assert law.quantile([0, 1]).tolist() == [-3, math.inf]
+    assert law.quantile([0, 1]).tolist() == [-math.inf, math.inf]
     assert law.sf(X) == pytest.approx(1 - law.cdf(X))
     assert law.law.pdf(2) == pytest.approx(0.75 * stats.norm.pdf(0, scale=0.5))
     assert np.exp(law.law.logpdf(X)) == pytest.approx(law.law.pdf(X))
@@ -133,7 +137,9 @@ PIECES = st.lists(st.sampled_from([*NAMES, *NUMBERS, *"(),=*+-/^ ", "base", "loc
 CALLS = st.recursive(
     st.sampled_from(NUMBERS),
     lambda inner: st.one_of(
-        st.builds("{}({})".format, st.sampled_from(NAMES), st.lists(inner, max_size=2).map(",".join)),
+        st.builds(
+            "{}({})".format, st.sampled_from(NAMES), st.lists(inner, max_size=2).map(",".join)
+        ),
         st.builds("0.5*{} + 0.5*{}".format, inner, inner),
     ),
     max_leaves=4,

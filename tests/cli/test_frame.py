@@ -108,7 +108,9 @@ def test_json_is_strict():
 
 def test_text_in_a_csv_stays_text(tmp_path):
     names = ["=1+1", " @x", "-", 'a,"b"', "é\n"]
-    output.write_columns(tmp_path / "t.csv", {"+name": names, "x": np.array([-1, 0.1, np.nan, 2, 3])})
+    output.write_columns(
+        tmp_path / "t.csv", {"+name": names, "x": np.array([-1, 0.1, np.nan, 2, 3])}
+    )
     with open(tmp_path / "t.csv", encoding="utf-8", newline="") as file:
         texts, numbers = zip(*csv.reader(file), strict=True)
     assert texts == ("'+name", "'=1+1", "' @x", "'-", 'a,"b"', r"é\n")

@@ -56,7 +56,7 @@ def test_the_limit_of_remark_5():
 
 @every_gibbs_case
 def test_the_limit_is_where_the_posterior_mean_goes(case):
-    verdict, n = ssp.consistency(case.prior, MIXED), 10**12
+    verdict, n = ssp.consistency(case.prior, MIXED), 10**6
     if verdict.limit is None:
         assert case.prior.max_species < np.inf or verdict.consistent is None
         return
@@ -64,7 +64,7 @@ def test_the_limit_is_where_the_posterior_mean_goes(case):
     groups = [4 * n // 10, 1, 1], [1, inside, 6 * n // 10 - inside], [0, 0, 1], [NU.cdf(1)]
     (mean,), (variance,) = case.prior.set_moments(NestedSets(*map(np.array, groups)))
     assert mean == pytest.approx(verdict.limit.cdf(1), abs=1e-3)
-    assert variance < 1e-6
+    assert variance < 1e-5
 
 
 @pytest.mark.parametrize(

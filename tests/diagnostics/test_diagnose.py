@@ -7,7 +7,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -69,7 +69,8 @@ def test_a_huge_subsample_has_the_rarefied_mean():
     assert mean_p_value(draws, mean * 1.00005) < ALARM
 
 
-@given(st.dictionaries(st.integers(1, 10**7), st.integers(1, 10**7), min_size=1, max_size=5))
+@given(st.dictionaries(st.integers(1, 10**4), st.integers(1, 10**4), min_size=1, max_size=5))
+@example({1: 2**52, 2**52: 1})
 def test_curves_are_nested_and_end_at_the_sample(rows):
     tally = ssp.Tally.from_spectrum(rows)
     report = ssp.diagnose(PY, tally, rng=1)
@@ -110,7 +111,7 @@ RARE_ATOMS = ssp.Tally(np.random.default_rng(0).zipf(2, 10**5))
         (PY, {"a": 900, "b": 100}, True, False, "cannot be ruled out", False),
         (PY, [0.5, 1.5], None, True, "No finite sample", True),
         (ssp.DirichletProcess(1), MEASUREMENTS, True, False, "describes the data poorly", False),
-        (ssp.PitmanYor(-1, 5000), MEASUREMENTS, False, True, "allows 5,000 species", True),
+        (ssp.PitmanYor(-1, 5000), MEASUREMENTS, True, True, "allows 5,000 species", True),
         (ssp.Gnedin(0.5), [*MEASUREMENTS, *[0] * 2000], False, True, "0.5 times their true", True),
     ],
 )

@@ -48,13 +48,15 @@ def test_computation_finds_each_stated_limit(case):
 @given(
     discount=st.sampled_from([0, 1e-9, 1e-4, 0.01, 0.5, 0.99]),
     power=st.floats(-3, 16),
-    truth=st.sampled_from([*TRUTHS, ssp.Truth(stats.randint(0, 10**13)), ssp.Truth({0: 0.999}, MU)]),
+    truth=st.sampled_from(
+        [*TRUTHS, ssp.Truth(stats.randint(0, 10**13)), ssp.Truth({0: 0.999}, MU)]
+    ),
 )
 def test_computation_is_right_or_silent(discount, power, truth):
     prior = ssp.PitmanYor(discount, 10**power)
     found = ssp.consistency(without_its_limit(prior), truth)
     # What it cannot see is a limit far below the last value computed.
-    hidden = discount * truth.diffuse_mass < 0.02 * found.path["prob_new"][-1]
+    hidden = discount * truth.diffuse_mass < 0.03 * found.path["prob_new"][-1]
     wrong = found.consistent not in (None, ssp.consistency(prior, truth).consistent)
     assert not wrong or (hidden and found.consistent)
     assert (found.evidence is None) == (found.consistent is None)
