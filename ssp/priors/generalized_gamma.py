@@ -78,6 +78,11 @@ class GeneralizedGammaRule(Gibbs):
             old, new = self.next_weights(n, k)
             check_species(k + new_species_mean(self.discount, self.seen_weight(n, k), new / old, m))
 
+    def at_edge(self, name: str) -> Gibbs:
+        if name == "discount":
+            return DirichletProcess(self.discount * self.beta)
+        return PitmanYor(self.discount, 0)
+
     def limit(self, diffuse_mass: float) -> Limit:
         s = self.discount
         return Limit(1.0, 1 - s, s * diffuse_mass, "theorem", self.source)

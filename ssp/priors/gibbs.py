@@ -13,6 +13,7 @@ from ssp.priors import gibbs_sampling
 from ssp.priors.base import SpeciesSampling
 from ssp.priors.calibration import calibrate
 from ssp.priors.gibbs_unseen import draw_unseen_by_urn
+from ssp.priors.chart import Chart
 from ssp.priors.laws import Law
 from ssp.priors.limits import MAX_BIRTHS, MAX_SPECIES, check_scanned, check_species
 from ssp.priors.records import Outlook, Prediction, Weights
@@ -117,6 +118,16 @@ class Gibbs(SpeciesSampling):
     def parameter_range(cls, name: str, others: Mapping[str, Any]) -> tuple[float, float]:
         """The open interval of one parameter, given some of the others."""
         return cls.ranges[name]
+
+    @classmethod
+    def charts(cls) -> tuple[Chart, ...]:
+        """What `fit` can search: first the family itself, if it has numeric parameters."""
+        name = vars(cls).get("family") or cls.__name__
+        return (Chart(name, tuple(cls.ranges), cls, cls.parameter_range),) if cls.ranges else ()
+
+    def at_edge(self, name: str) -> "Gibbs":
+        """The prior that this one stands for, when its parameter `name` is all but at an end."""
+        return self
 
     def births(self, n: int, k: int, generator: "Generator") -> Births:
         """When new species appear after (n, k)."""

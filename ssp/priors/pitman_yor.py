@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from ssp.priors.chart import Chart
 from ssp.priors.conditional import ConditionallyPitmanYor
 from ssp.priors.gibbs import Sizes
 from ssp.priors.records import Limit
@@ -145,3 +146,22 @@ class PitmanYor(PitmanYorRule):
                 " -discount, so it cannot be solved for; choose that number"
             )
         return -others.get("discount", 1), math.inf
+
+    @classmethod
+    def charts(cls) -> tuple[Chart, ...]:
+        finite = Chart("finite", tuple(_FINITE), _finite, _finite_range, total="total_species")
+        return *super().charts(), finite
+
+    def at_edge(self, name: str) -> "PitmanYor":
+        return PitmanYor(0, self.concentration) if abs(self.discount) < 1e-12 else self
+
+
+_FINITE = {"total_species": (0, math.inf), "discount": (-math.inf, 0)}
+
+
+def _finite(total_species: int, discount: float) -> PitmanYor:
+    return PitmanYor(discount, total_species * -discount)
+
+
+def _finite_range(name: str, others: Mapping[str, float]) -> tuple[float, float]:
+    return _FINITE[name]
