@@ -8,7 +8,7 @@ Branch and bound finds every peak, twice: first for the highest point, then for 
 weights are differences from that point and so keep their digits at any n.
 """
 cimport cython
-from libc.math cimport INFINITY, exp, fabs, floor, fmax, fmin, frexp, log, log1p
+from libc.math cimport INFINITY, NAN, exp, fabs, floor, frexp, isnan, log, log1p
 from libc.stdint cimport int64_t
 from libc.stdlib cimport free, realloc
 
@@ -20,6 +20,7 @@ from ssp_core.variates cimport Rng, Stream, exponential, uniform
 
 cdef enum:
     ORDER = 16  # nodes of a Gauss rule; a block of no more whole numbers is summed as it is
+    TERMS = 24  # of a polynomial, padded to a multiple of four
     MAX_VALUES = 1 << 20  # of the density, for one state
 
 
@@ -28,6 +29,24 @@ cdef struct Node:
     # The interval that it stands for, which is empty at an atom, and a bound on the density there.
     double start, width, top
     int piece
+
+
+cdef inline double evaluate(const double *terms, double z) noexcept nogil:
+    """Horner's rule in four interleaved chains, which run side by side."""
+    cdef double a = 0, b = 0, c = 0, d = 0, fourth = (z * z) * (z * z)
+    cdef int i
+    for i in range(TERMS - 4, -1, -4):
+        a, b = a * fourth + terms[i], b * fourth + terms[i + 1]
+        c, d = c * fourth + terms[i + 2], d * fourth + terms[i + 3]
+    return (a + b * z) + (c + d * z) * (z * z)
+
+
+cdef inline void divide(const double *terms, double z, double *chords) noexcept nogil:
+    """The polynomial (p(x) - p(z)) / (x - z), which gives differences without cancellation."""
+    cdef int i
+    chords[TERMS - 1] = 0
+    for i in range(TERMS - 1, 0, -1):
+        chords[i - 1] = chords[i] * z + terms[i]
 
 
 @cython.final
@@ -45,24 +64,9 @@ cdef class Pieces:
     cdef const double[:, :, ::1] rules
 
     def __init__(self, double discount, starts, widths, terms, bends, doubts, tree, rules):
-        self.g, self.starts, self.widths, self.terms = -discount, starts, widths, terms
+        self.g, self.starts, self.widths = -discount, starts, widths
+        self.terms = np.pad(terms, [(0, 0), (0, TERMS - terms.shape[1])])
         self.bends, self.doubts, self.tree, self.rules = bends, doubts, tree, rules
-
-    cdef inline double value(self, int piece, double z) noexcept nogil:
-        cdef double total = 0
-        cdef Py_ssize_t i
-        for i in range(self.terms.shape[1] - 1 if self.widths[piece] else 0, -1, -1):
-            total = total * z + self.terms[piece, i]
-        return total
-
-    cdef inline double rise(self, int piece, double z, double step) noexcept nogil:
-        """value(z + step) - value(z), without cancellation."""
-        cdef double total = 0, slope = 0, end = z + step
-        cdef Py_ssize_t i
-        for i in range(self.terms.shape[1] - 1, 0, -1):
-            total = total * z + self.terms[piece, i]
-            slope = slope * end + total
-        return slope * step
 
     cdef inline bint joined(self, int left) noexcept nogil:
         """Whether this piece and the next are polynomials that meet."""
@@ -87,6 +91,10 @@ cdef class Quadrature:
     # The point that values are differences from, and the log prior there.
     cdef int home
     cdef double home_v, home_prior
+    # Chords of the prior for the piece before the home, the home and the piece after it; the
+    # point that each starts from, and the log prior there, or NaN if it has no chords.
+    cdef double chords[3][TERMS]
+    cdef double[3] anchors, heights
     # While seeking, the highest point. While collecting, the top log weight, and that times v.
     cdef int best_piece
     cdef double best_v, best, best_moment
@@ -113,7 +121,7 @@ cdef class Quadrature:
         cdef double n = self.n, k = self.k, step = high - low, scale = self.g if self.g else 1
         cdef double t = scale * (low + self.origin), dt = scale * step, total
         # Each of the two forms loses digits where the other keeps them.
-        if fmax(step, dt) <= n * fmin(1, n / t):
+        if max(step, dt) <= n * min(1, n / t):
             total = log_rising(t, dt) - log_rising(t + n, dt)
             if self.g:
                 return total + log_rising(low + 1 + k, step) - log_rising(low + 1, step)
@@ -124,20 +132,32 @@ cdef class Quadrature:
             total += rising_excess(high + 1, k) - rising_excess(low + 1, k)
         return total - ((n - k) - (self.g == 0)) * log1p(dt / t)
 
-    cdef double log_prior(self, int piece, double v) noexcept nogil:
-        cdef double edge, side = piece - self.home
-        cdef int home = self.home
-        if not self.collecting or fabs(side) > 1 or not (
-            self.prior.joined(min(piece, home)) if side else self.prior.widths[piece] > 0
-        ):
-            return self.prior.value(piece, self.place(piece, v)) - self.home_prior
-        edge = self.start(max(piece, home)) if side else v
-        cdef double total = self.prior.rise(
-            home, self.place(home, self.home_v), 2 * (edge - self.home_v) / self.prior.widths[home]
-        )
-        if side:
-            total += self.prior.rise(piece, -side, 2 * (v - edge) / self.prior.widths[piece])
-        return total
+    cdef inline double plain_prior(self, int piece, double v) noexcept nogil:
+        if self.prior.widths[piece] == 0:
+            return self.prior.terms[piece, 0]
+        return evaluate(&self.prior.terms[piece, 0], self.place(piece, v))
+
+    cdef inline double log_prior(self, int piece, double v) noexcept nogil:
+        cdef int i = piece - self.home + 1
+        if not 0 <= i < 3 or isnan(self.heights[i]):
+            return self.plain_prior(piece, v) - self.home_prior
+        cdef double step = 2 * (v - self.anchors[i]) / self.prior.widths[piece]
+        return self.heights[i] + step * evaluate(self.chords[i], self.place(piece, v))
+
+    cdef void anchor(self, int piece, double v, double height) noexcept nogil:
+        cdef int i = piece - self.home + 1
+        self.anchors[i], self.heights[i] = v, height
+        divide(&self.prior.terms[piece, 0], self.place(piece, v), self.chords[i])
+
+    cdef void move_home(self, int piece, double v) noexcept nogil:
+        self.home, self.home_v, self.home_prior = piece, v, self.plain_prior(piece, v)
+        if self.prior.widths[piece]:
+            self.anchor(piece, v, 0)
+        if piece > self.first and self.prior.joined(piece - 1):
+            self.anchor(piece - 1, self.start(piece), self.log_prior(piece, self.start(piece)))
+        if piece + 1 < self.prior.starts.shape[0] and self.prior.joined(piece):
+            v = self.start(piece + 1)
+            self.anchor(piece + 1, v, self.log_prior(piece, v))
 
     cdef double density(self, int piece, double v) noexcept nogil:
         cdef double value = self.log_prior(piece, v) + self.gain(self.home_v, v)
@@ -148,7 +168,7 @@ cdef class Quadrature:
 
     cdef inline double shortfall(self, double log_mass, double end) noexcept nogil:
         """How far a mass at v <= `end` falls short of mattering to the total or to the mean."""
-        return fmin(self.best - log_mass, self.best_moment - log_mass - log(end))
+        return min(self.best - log_mass, self.best_moment - log_mass - log(end))
 
     cdef void add(self, Node node) noexcept nogil:
         cdef void *larger
@@ -160,8 +180,8 @@ cdef class Quadrature:
             self.nodes, self.room = <Node *>larger, 2 * self.room + 256
         self.nodes[self.size] = node
         self.size += 1
-        self.best = fmax(self.best, node.log_weight)
-        self.best_moment = fmax(self.best_moment, node.log_weight + log(node.v))
+        self.best = max(self.best, node.log_weight)
+        self.best_moment = max(self.best_moment, node.log_weight + log(node.v))
 
     cdef void add_point(self, int piece, double v) noexcept nogil:
         cdef double value = self.density(piece, v)
@@ -188,13 +208,13 @@ cdef class Quadrature:
         if self.budget <= 0 or start + width <= 0:
             return
         if self.g and width <= ORDER:
-            for i in range(<int>fmax(-start, 0), <int>width):
+            for i in range(<int>max(-start, 0), <int>width):
                 self.add_point(piece, start + i)
             return
         middle = self.density(piece, start + half) if start + half >= 0 else -INFINITY
         if start >= half:  # else the zero of the likelihood is too near to trust three points
-            bend = fmax(bend, fabs(left - 2 * middle + right))
-            top = fmax(fmax(left, right), middle) + fmax(bend - slope / 2, 0)
+            bend = max(bend, fabs(left - 2 * middle + right))
+            top = max(max(left, right), middle) + max(bend - slope / 2, 0)
             if not self.collecting:
                 if top <= self.best or bend < 2 + 1e-13 * (self.n + fabs(middle)):
                     return
@@ -202,7 +222,7 @@ cdef class Quadrature:
                 below = self.shortfall(top + log(width if self.g else width / start), start + width)
                 if below > self.depth:
                     return
-                if slope / 11 + bend / 7 <= 1 + fmax(below, 0) / 12 or width < 1e-15 * start:
+                if slope / 11 + bend / 7 <= 1 + max(below, 0) / 12 or width < 1e-15 * start:
                     self.add_rule(piece, start, width, top)
                     return
         if left > right or start < 0:
@@ -250,14 +270,14 @@ cdef class Quadrature:
         cdef int low = 0, high = <int>self.prior.starts.shape[0], middle
         while low < high:
             middle = (low + high) // 2
-            if self.start(middle) + fmax(self.prior.widths[middle] - (self.g > 0), 0) < 0:
+            if self.start(middle) + max(self.prior.widths[middle] - (self.g > 0), 0) < 0:
                 low = middle + 1
             else:
                 high = middle
         self.first, high = low, <int>self.prior.starts.shape[0] - 1
         while low < high:
             middle = (low + high) // 2
-            if self.gain(fmax(self.start(middle), 0), self.start(middle + 1)) > 0:
+            if self.gain(max(self.start(middle), 0), self.start(middle + 1)) > 0:
                 low = middle + 1
             else:
                 high = middle
@@ -271,12 +291,13 @@ cdef class Quadrature:
         if self.first == self.prior.starts.shape[0]:
             return False
         self.home = self.best_piece = self.first
-        self.home_v = self.best_v = fmax(self.start(self.first), 0)
+        self.home_v = self.best_v = max(self.start(self.first), 0)
         self.home_prior, self.best = 0, -INFINITY
+        self.heights[0] = self.heights[1] = self.heights[2] = NAN
         self.descend(1, 0, leaves, INFINITY)
 
-        self.home, self.home_v, self.collecting = self.best_piece, self.best_v, True
-        self.home_prior = self.prior.value(self.home, self.place(self.home, self.home_v))
+        self.move_home(self.best_piece, self.best_v)
+        self.collecting = True
         self.best = 0 if self.g else -log(n)  # the home point alone carries about this much
         self.best_moment = self.best + log(self.home_v)
         self.descend(1, 0, leaves, INFINITY)
@@ -295,36 +316,48 @@ cdef class Quadrature:
             doubt[0] += unsure / total
         return top + log(total)
 
-    cdef double unseen_variance(self, double seen) noexcept nogil:
-        """Given one draw fewer than the nodes were laid for, and `seen` = n - s k then."""
+    cdef (double, double) look_around(self, double seen) noexcept nogil:
+        """The variance of the unseen mass one draw earlier, when n - s k was `seen`; and the mean
+        of t + s k one draw later, which holds if few of the nodes lie far above `seen`."""
         cdef double scale = self.g if self.g else 1, home = seen + scale * self.home_v
-        cdef double total = 0, centre = 0, within = 0, between = 0, whole, weight, shift
+        cdef double total = 0, centre = 0, within = 0, between = 0, later = 0, later_moment = 0
+        cdef double unseen, whole, weight, shift
         cdef Node *node
         for node in self.nodes[:self.size]:
-            whole = seen + scale * node.v
-            weight = exp(node.log_weight - self.best) * whole
+            unseen = scale * node.v
+            whole, weight = seen + unseen, exp(node.log_weight - self.best)
             if weight > 0:
+                later += weight / (whole + 1)
+                later_moment += weight / (whole + 1) * unseen
+                within += weight / (whole + 1) * unseen * (seen / whole)
+                # Welford's update, on the share unseen / whole less its value at home.
+                weight *= whole
                 shift = seen / home * (scale * (node.v - self.home_v) / whole) - centre
                 between += weight * (total / (total + weight)) * shift * shift
                 total += weight
                 centre += weight / total * shift
-                within += weight * (seen / whole) * (scale * node.v / whole) / (whole + 1)
-        return (within + between) / total
+        return (within + between) / total, later_moment / later
+
+    def odds_at(self, int64_t n, int64_t k):
+        """log(p_new / A), which is that of the mean of t + s k given (n + 1, k); and its error."""
+        cdef double doubt = 0, log_odds = self.log_odds(n, k, &doubt)
+        return log_odds, doubt
+
+    cdef double log_odds(self, int64_t n, int64_t k, double *doubt) noexcept nogil:
+        if not self.lay_nodes(n + 1.0, k):
+            doubt[0] = INFINITY
+            return 0
+        return self.log_total(True, doubt) - self.log_total(False, doubt) + log(self.g or 1)
 
     def fill(self, const int64_t[::1] n, const int64_t[::1] k, double[:, :] out):
-        """Three rows: log(p_new / A), the variance of the unseen mass, and a relative error."""
+        """The two results of `odds_at`, a row each; and if there are four rows, `look_around`."""
         cdef Py_ssize_t i
-        cdef double doubt
         with nogil:
             for i in range(n.shape[0]):
-                out[0, i], out[1, i], doubt = 0, 0, INFINITY
-                # p_new / A is the mean of t + s k given (n + 1, k).
-                if self.lay_nodes(n[i] + 1.0, k[i]):
-                    doubt = 0
-                    out[0, i] = self.log_total(True, &doubt) - self.log_total(False, &doubt)
-                    out[0, i] += log(self.g) if self.g else 0
-                    out[1, i] = self.unseen_variance((n[i] - k[i]) + k[i] * (1 + self.g))
-                out[2, i] = doubt
+                out[1, i] = 0
+                out[0, i] = self.log_odds(n[i], k[i], &out[1, i])
+                if out.shape[0] == 4:
+                    out[2, i], out[3, i] = self.look_around((n[i] - k[i]) + k[i] * (1 + self.g))
 
     def lay(self, double n, double k):
         """A point v, the log of V(n, k) over the likelihood at v, and a relative error."""

@@ -4,7 +4,7 @@ With x = u / (1 + u) and the clock g = beta (1 + u)**s, y = log U given (n, k) h
 density x**n g**k exp(-g). Every value is formed as a difference from the mode, and u never is.
 """
 cimport cython
-from libc.math cimport INFINITY, NAN, exp, expm1, fabs, fmax, fmin, lgamma, log, log1p, sqrt
+from libc.math cimport INFINITY, NAN, exp, expm1, fabs, frexp, lgamma, log, log1p, sqrt
 from libc.stdint cimport int64_t, uint64_t
 
 import numpy as np
@@ -17,16 +17,19 @@ from ssp_core.variates cimport Rng, Stream, exponential, gamma, next_word, poiss
 
 cdef extern from "portable.h":
     """
-    static SSP_VECTORIZED double ssp_reweigh(
-        double *SSP_RESTRICT, const double *, const double *, int, double *);
+    typedef double *SSP_RESTRICT ssp_unshared;
+    static SSP_VECTORIZED double ssp_reweigh_block(
+        double *, const double *, const double *, double *);
     """
+    ctypedef double *Unshared "ssp_unshared"
 
 
 cdef enum:
     MAX_NODES = 2048
-    LANES = 8  # partial sums, which the compiler keeps in vector registers
+    BLOCK = 32  # nodes that are reweighed together: enough for a normal peak
 
-cdef double DEPTH = 56  # nodes reach this far below the mode, in logs
+cdef double DEPTH = 48  # nodes reach this far below the mode, in logs
+cdef double EDGE = 1e-15  # reweighed nodes serve while the two at the ends hold less than this
 cdef double GROWTH = 0.2  # of the log of the step, from one node to the next
 
 
@@ -37,7 +40,7 @@ cdef struct Peak:
 
 cdef struct Grid:
     Peak peak
-    int size, padded
+    int size
     double weights[MAX_NODES]
     # x, g and x g over their values at the mode: the effect of one more in n, in k and in both.
     double factors[3][MAX_NODES]
@@ -45,7 +48,7 @@ cdef struct Grid:
 
 
 cdef inline double softplus(double y) noexcept nogil:
-    return fmax(y, 0) + log1p(exp(-fabs(y)))
+    return max(y, 0) + log1p(exp(-fabs(y)))
 
 
 cdef Peak find_peak(double s, double beta, double n, double k) noexcept nogil:
@@ -56,11 +59,11 @@ cdef Peak find_peak(double s, double beta, double n, double k) noexcept nogil:
     if y > 0:
         y /= 1 + s
     if log(k / beta) > s:
-        y = fmax(y, log(k / beta) / s)
+        y = max(y, log(k / beta) / s)
     peak.s, peak.n, peak.k = s, n, k
     for _ in range(400):
         small = exp(-fabs(y))
-        peak.y, peak.clock = y, beta * exp(s * (fmax(y, 0) + log1p(small)))
+        peak.y, peak.clock = y, beta * exp(s * (max(y, 0) + log1p(small)))
         peak.x = (1 if y > 0 else small) / (1 + small)
         peak.rest = (small if y > 0 else 1) / (1 + small)
         pull, push = n * peak.rest + s * k * peak.x, s * peak.clock * peak.x
@@ -84,7 +87,7 @@ cdef inline double log_density(
     cdef double log_growth  # of 1 + u
     if fabs(shift) > 1:
         log_x[0] = softplus(-peak.y) - softplus(-y)
-        log_growth = shift - log_x[0] if fmin(y, peak.y) > 0 else softplus(y) - softplus(peak.y)
+        log_growth = shift - log_x[0] if min(y, peak.y) > 0 else softplus(y) - softplus(peak.y)
     elif peak.y > 0:
         log_x[0] = -log1p(peak.rest * expm1(-shift))
         log_growth = shift - log_x[0]
@@ -139,7 +142,7 @@ cdef void lay(Grid *grid, double s, double beta, double n, double k) noexcept no
             if place < 2:
                 break
             size, i = size + 1, i + direction
-            if size == MAX_NODES - LANES:
+            if size == MAX_NODES:
                 return
     grid.size = size
 
@@ -154,39 +157,55 @@ cdef double mean_clock(const Grid *grid) noexcept nogil:
 
 
 cdef void prepare_steps(Grid *grid) noexcept nogil:
-    cdef int i
-    grid.padded = (grid.size + LANES - 1) // LANES * LANES
-    for i in range(grid.size, grid.padded):
+    cdef int i, padded = (grid.size + BLOCK - 1) // BLOCK * BLOCK
+    for i in range(grid.size, padded):
         grid.weights[i] = grid.log_x[i] = grid.factors[1][i] = 0
-    for i in range(grid.padded):
+    for i in range(padded):
         grid.factors[0][i] = exp(grid.log_x[i])
         grid.factors[2][i] = grid.factors[0][i] * grid.factors[1][i]
 
 
-cdef double reweigh "ssp_reweigh"(
-    double *weights, const double *factors, const double *clocks, int size, double *moment
+cdef inline double every_fourth(const double *x) noexcept nogil:
+    """A sum in an order that lets four of them share vector instructions."""
+    return ((x[0] + x[4]) + (x[8] + x[12])) + ((x[16] + x[20]) + (x[24] + x[28]))
+
+
+cdef double reweigh_block "ssp_reweigh_block"(
+    Unshared weights, const double *factors, const double *clocks, double *moment
 ) noexcept nogil:
-    """Multiply the weights by the factors; their total, and their product with the clocks."""
-    cdef double[LANES] totals, moments
-    cdef double weight
-    cdef int block, i
-    for i in range(LANES):
-        totals[i] = moments[i] = 0
-    for block in range(size // LANES):
-        for i in range(LANES):
-            weight = weights[LANES * block + i] * factors[LANES * block + i]
-            weights[LANES * block + i] = weight
-            totals[i] += weight
-            moments[i] += weight * clocks[LANES * block + i]
+    cdef double[BLOCK] products
+    cdef double[4] totals, moments
+    cdef int i
+    for i in range(BLOCK):
+        weights[i] *= factors[i]
+        products[i] = weights[i] * clocks[i]
     for i in range(4):
-        totals[i] += totals[i + 4]
-        moments[i] += moments[i + 4]
-    moment[0] = (moments[0] + moments[2]) + (moments[1] + moments[3])
+        totals[i], moments[i] = every_fourth(&weights[i]), every_fourth(&products[i])
+    moment[0] += (moments[0] + moments[2]) + (moments[1] + moments[3])
     return (totals[0] + totals[2]) + (totals[1] + totals[3])
+
+
+cdef inline double reweigh(Grid *grid, const double *factors, double *moment) noexcept nogil:
+    """Multiply the weights by the factors; their total, and their product with the clocks."""
+    cdef double total = 0
+    cdef int i = 0
+    moment[0] = 0
+    while i < grid.size:
+        total += reweigh_block(&grid.weights[i], factors + i, &grid.factors[1][i], moment)
+        i += BLOCK
+    return total
 
 
 cdef inline double seen_weight(double s, double n, double k) noexcept nogil:
     return (n - k) + k * (1 - s)
+
+
+cdef inline void share(
+    double s, double n, double k, double unseen, double total, double *old, double *new
+) noexcept nogil:
+    """A and p_new, given that p_new / A is `unseen` / `total`."""
+    cdef double whole = seen_weight(s, n, k) * total + unseen
+    old[0], new[0] = total / whole, unseen / whole
 
 
 cdef void fill_weights(
@@ -205,11 +224,8 @@ cdef void fill_weights(
             streak = streak + 1 if more_n | more_k == 1 else 0
             scale = 0
             if streak > 8 and n[i] <= last_n and k[i] <= last_k:
-                scale = reweigh(
-                    grid.weights, grid.factors[more_n + 2 * more_k - 1], grid.factors[1],
-                    grid.padded, &moment,
-                )
-            if scale > 0 and grid.weights[0] + grid.weights[1] < 1e-15 * scale:
+                scale = reweigh(&grid, grid.factors[more_n + 2 * more_k - 1], &moment)
+            if scale > 0 and grid.weights[0] + grid.weights[1] < EDGE * scale:
                 unseen, total = s * grid.peak.clock * moment, scale
             else:
                 lay(&grid, s, beta, n[i] + 1.0, k[i])
@@ -217,8 +233,7 @@ cdef void fill_weights(
                 if streak >= 8:
                     prepare_steps(&grid)
                     last_n, last_k = n[i] + n[i] // 12, k[i] + k[i] // 12
-        scale = 1 / (seen_weight(s, n[i], k[i]) * total + unseen)
-        old[i], new[i] = total * scale, unseen * scale
+        share(s, n[i], k[i], unseen, total, &old[i], &new[i])
 
 
 cdef double variance_at(double s, double beta, double n, double k) noexcept nogil:
@@ -264,19 +279,51 @@ cdef double reach(const Peak *peak, double shift) noexcept nogil:
     return shift
 
 
+cdef inline int64_t round_down(int64_t size) noexcept nogil:
+    """To a multiple of a power of 2 below half the square root: too little to move the peak far."""
+    cdef int bits = 0
+    frexp(size, &bits)
+    bits = max(bits - 3, 0) // 2
+    return size >> bits << bits
+
+
 @cython.final
 cdef class Latent:
     """The integrals for one prior. They are NaN where the nodes do not fit."""
 
     cdef double s, beta
+    # For single calls, which hold the GIL: the nodes at a round state, and the logs of their clocks.
+    cdef int64_t round_n, round_k
+    cdef Grid grid
 
     def __init__(self, double discount, double beta):
         self.s, self.beta = discount, beta
 
+    def __reduce__(self):
+        return Latent, (self.s, self.beta)
+
     def weights_at(self, int64_t n, int64_t k):
-        """A and p_new."""
-        cdef double old = 0, new = 0
-        fill_weights(self.s, self.beta, &n, &k, &old, &new, 1)
+        """A and p_new. Nearby states share nodes, yet no result depends on the calls before it."""
+        cdef int64_t round_n = round_down(n), round_k = min(round_down(k), round_n)
+        cdef Grid *grid = &self.grid
+        cdef double *log_clocks = grid.factors[0]
+        cdef double total = 0, moment = 0, edge = 0, weight, old = 0, new = 0
+        cdef int i
+        if round_n != self.round_n or round_k != self.round_k:
+            self.round_n, self.round_k = round_n, round_k
+            lay(grid, self.s, self.beta, round_n + 1.0, round_k)
+            for i in range(grid.size):
+                log_clocks[i] = log(grid.factors[1][i])
+        for i in range(grid.size):
+            weight = exp((n - round_n) * grid.log_x[i] + (k - round_k) * log_clocks[i])
+            weight *= grid.weights[i]
+            total += weight
+            moment += weight * grid.factors[1][i]
+            edge += weight * (i < 2)
+        if edge < EDGE * total:
+            share(self.s, n, k, self.s * grid.peak.clock * moment, total, &old, &new)
+        else:
+            fill_weights(self.s, self.beta, &n, &k, &old, &new, 1)
         return old, new
 
     def fill_weights(self, const int64_t[::1] n, const int64_t[::1] k, double[:, :] out):

@@ -73,7 +73,9 @@ class Gnedin(RandomConcentration):
         total = n * (n + self.gamma)
         return ((n - k) + self.gamma) / total, k * (k - self.gamma) / total
 
+    # Written over the closed forms, these need no quadrature.
     log_new_odds = Gibbs.log_new_odds
+    _two_draws = Gibbs._two_draws
 
     def unseen_variance(self, n: Sizes, k: Sizes) -> Any:
         old, new = self.next_weights(n, k)

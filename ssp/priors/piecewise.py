@@ -34,8 +34,11 @@ class Panels(NamedTuple):
         return index, (self.lows[index] <= x) & (x <= self.highs[index])
 
     def at(self, index: np.ndarray, x: Floats) -> Floats:
+        """The series of the given panels, which ascend, at the points."""
         z = 2 * (x - self.lows[index]) / (self.highs - self.lows)[index] - 1
-        return chebyshev.chebval(z, self.series.T[:, index], tensor=False)
+        starts = np.flatnonzero(np.diff(index, prepend=-1))
+        runs = map(chebyshev.chebval, np.split(z, starts[1:]), self.series[index[starts]])
+        return np.concatenate([z[:0], *runs])
 
 
 def too_narrow(lows: Floats, highs: Floats, whole: bool) -> np.ndarray:

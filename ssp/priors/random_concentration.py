@@ -11,6 +11,7 @@ from ssp.data.spectrum import Spectrum
 from ssp.priors import pitman_yor
 from ssp.priors.conditional import ConditionallyPitmanYor
 from ssp.priors.gibbs import Sizes
+from ssp.priors.gibbs_rule import TwoDraws
 from ssp.priors.laws import Law
 from ssp.priors.limits import MAX_SPECIES, check_species
 from ssp.priors.mixing_table import MixingTable
@@ -38,6 +39,11 @@ class Mixing(NamedTuple):
     unseen: Floats  # t + s k at each node
     weights: Floats
     totals: Floats  # their running sum
+
+
+def _shares(seen: Any, odds: Any) -> tuple[Any, Any]:
+    """A and p_new, from n - s k and p_new / A."""
+    return 1 / (seen + odds), odds / (seen + odds)
 
 
 class RandomConcentration(ConditionallyPitmanYor):
@@ -74,33 +80,49 @@ class RandomConcentration(ConditionallyPitmanYor):
                 " is accurate there"
             )
 
-    def _integrate(self, n: Sizes, k: Sizes, most_doubt: float = TOLERANCE) -> tuple[Any, Any]:
-        """log(p_new / A), and the variance of the unseen mass."""
-        fill = Quadrature(self.table.pieces, DEPTH).fill
-        log_odds, variance, doubts = over_states(fill, 3, n, k, CHUNK)
-        self._require_accuracy(doubts, n, k, most_doubt)
-        return log_odds, variance
+    def _integrate(self, n: Sizes, k: Sizes, rows: int = 2, most_doubt: float = TOLERANCE) -> Any:
+        """The rows of `Quadrature.fill`."""
+        results = over_states(Quadrature(self.table.pieces, DEPTH).fill, rows, n, k, CHUNK)
+        self._require_accuracy(results[1], n, k, most_doubt)
+        return results
 
     def next_weights(self, n: Sizes, k: Sizes) -> tuple[Any, Any]:
-        unseen = np.exp(self._integrate(n, k)[0])
-        total = self.seen_weight(n, k) + unseen
-        return 1 / total, unseen / total
+        if type(n) is type(k) is int:
+            log_odds, doubt = Quadrature(self.table.pieces, DEPTH).odds_at(n, k)
+            if doubt <= TOLERANCE:
+                return _shares(self.seen_weight(n, k), math.exp(log_odds))
+        return _shares(self.seen_weight(n, k), np.exp(self._integrate(n, k)[0]))
 
     def unseen_variance(self, n: Sizes, k: Sizes) -> Any:
-        return self._integrate(n, k)[1]
+        return self._integrate(n, k, rows=4)[2]
+
+    def _two_draws(self, n: Sizes, k: Sizes) -> TwoDraws:
+        log_odds, _, variance, odds_after = self._integrate(n, k, rows=4)
+        seen, odds = self.seen_weight(n, k), np.exp(log_odds)
+        if np.any(far := odds > 1000 * seen):
+            # Concentrations too small to matter now may matter after a repeat.
+            n, k, odds_after = *np.broadcast_arrays(n, k), np.array(odds_after)
+            odds_after[far] = np.exp(self._integrate(n[far] + 1, k[far])[0])
+        weights = *_shares(seen, odds), *_shares(seen + 1, odds_after)
+        return TwoDraws(self.discount, seen, *weights, variance)
 
     def log_new_odds(self, n: int, k: Ints) -> Floats:
         # A floor under the density changes no probability by 1e-250; `_Law` guards their logs.
         most_doubt = 3 if self.table.underflows else TOLERANCE
 
         def direct(species: np.ndarray) -> Floats:
-            return self._integrate(n, species, most_doubt)[0]
+            return self._integrate(n, species, most_doubt=most_doubt)[0]
 
-        if k.size < _LONG_ROW or not self.table.smooth:
+        if k.size < _LONG_ROW or (self.discount and not self.table.smooth):
             return direct(k)
         low, high = max(k[0], 32), k[-1]
         edges = np.geomspace(low, high, math.ceil(math.log(high / low, 2.4)) + 1).round()
-        panels = fit_panels(direct, edges, whole=True, tolerance=1e-12)
+        # A feature of the density is smeared over the spread of K_n given t: probe that finely.
+        angles = (
+            np.arange(0 if self.table.smooth else 4 * math.sqrt(n)) * math.pi / 8 / math.sqrt(n)
+        )
+        probes = np.unique(np.clip(n * np.sin(angles) ** 2, low, high).round())
+        panels = fit_panels(direct, edges, whole=True, tolerance=1e-12, probes=probes)
         index, inside = panels.find(k)
         inside &= panels.errors[index] == 0
         logs = np.empty(k.size)
