@@ -219,7 +219,10 @@ cdef class Words:
 
 
 cdef object narrowed(list values):
-    if values and type(values[0]) is int and set(map(type, values)) == {int}:
+    types = set(map(type, values))
+    if types == {float}:
+        return np.array(values)
+    if types == {int}:
         low, high = min(values), max(values)
         for dtype in (np.int64, np.uint64):
             if np.iinfo(dtype).min <= low and high <= np.iinfo(dtype).max:

@@ -8,7 +8,7 @@ from typing import Any, Literal, overload
 from ssp.data.files.options import DELIMITERS, FORMATS, ORIENTATIONS, Options, listed, quoted
 from ssp.data.reader import gather_remarks, good_samples, read_each
 from ssp.data.tally import Tally
-from ssp.support.text import paragraph
+from ssp.support.text import printable
 
 _OPTIONS = {field.name for field in fields(Options)} - {"columns"}
 
@@ -92,7 +92,7 @@ def _report(tallies: dict[str, Tally], samples: int) -> None:
     several = f"{samples:,} samples with " if samples > 1 else ""
     lines = [f"Read as {first.reading}: {several}n={n}, k={k}."]
     lines += [f"Warning: {remark}" for remark in gather_remarks(tallies)]
-    print("\n".join(map(paragraph, lines)), file=sys.stderr)
+    print("\n".join(map(printable, lines)), file=sys.stderr)
 
 
 def _span(sizes: list[int]) -> str:

@@ -18,6 +18,7 @@ import ssp
 OAKS = {"oak": 1200, "elm": 3, "ash": 1}
 TABLE = "species,count\noak,1200\nelm,3\nash,1\n"
 HISTOGRAM = {1: 4, 2: 2, 3: 1}
+NUMBERED = "a,b\n" + "".join(f"{10 * i},1\n" for i in range(1, 7))
 SITES = {"x": {"a": 3, "c": 1}, "y": {"a": 2, "b": 2}}
 
 
@@ -47,6 +48,7 @@ def one(content, **options):
         TABLE.replace("\n", "\r\n"),
         TABLE.replace("\n", "\r"),
         TABLE.replace("\n", ",\n") + ",,\n\n",
+        TABLE.replace("\n", "," * 500 + "\n"),
         TABLE.replace(",", "\t"),
         TABLE.replace(",", " | "),
         TABLE.replace(",", "    "),
@@ -111,6 +113,13 @@ def test_one_sample_as_people_save_it(text):
         ),
         ("site kind\nx a\ny a\ny b\n", {"label_column": "kind"}, {"a": 2, "b": 1}),
         ("x,a,2\ny,a,1\nz,b,1\n", {"label_column": 2, "count_column": 3}, {"a": 3, "b": 1}),
+        ('"x"\n"oak"\n"elm"\n', {}, {"oak": 1, "elm": 1}),
+        (
+            NUMBERED,
+            {"samples_in": "rows", "label_column": "none", "pool": True},
+            {"a": 210, "b": 6},
+        ),
+        (NUMBERED, {"samples_in": "rows", "label_column": 1, "pool": True}, {"b": 6}),
         ("site,a\nx,2\ny,0\nz,5\n", {"samples_in": "rows", "pool": True}, {"a": 7}),
     ],
 )
@@ -187,6 +196,9 @@ def test_numbers_as_names():
         ("species,x,y\na,1,2\na,1,3\n", {}, "--label-column"),
         ("site,species\nx,a\n", {}, "--label-column.*'site', 'species'"),
         ("label\tGroup\tnumOtus\ta\n0.1\tx\t1\t3\n0.2\tx\t1\t3\n", {}, "'0.1', '0.2'.*--level"),
+        ("a,1977\nb,1978\n", {}, "may not hold counts"),
+        (NUMBERED, {"samples_in": "columns"}, "--label-column 1.*--label-column none"),
+        ("[5, 3, 1]\n", {"format": "abundances"}, "JSON"),
         ("0.5\n0.3\n0.2\n", {}, "line 1: '0.5'.*raw counts"),
         ("0.5, 0.3, 0.2\n", {"format": "abundances"}, "'0.5'.*raw counts"),
         ("4\n\n-1\n2\n", {"format": "abundances"}, "line 3: '-1'"),
@@ -222,6 +234,7 @@ def test_refusals(text, options, message):
     [
         ("1 1 0\n1 0 0\n1 1 1\n", {"samples_in": "rows", "pool": True}, "incidence"),
         ("j,n_j\n1,40\n2,14\n3,6\n4,3\n5,2\n6,25\n", {}, "lower bound"),
+        ("tree\n" + "oak\n" * 50, {}, "--header yes"),
         ("a,2\nb,3\n", {}, "no singletons"),
         ("a,2\nb,1\na,3\n", {}, "summed"),
         (TABLE + "Total,1204\n", {}, "Line 5, 'Total', is the sum"),

@@ -140,7 +140,8 @@ class _Judge:
             return False
         if not any(map(is_number, row[:_JUDGED])):
             all_text = len(row) > 1 and not any(self.numeric) and not self.options.label_column
-            return all_text or self._is_evident_header(row)
+            from_r = row == ["x"] and any(len(other[0]) > 1 for other in self._below(i))
+            return all_text or from_r or self._is_evident_header(row)
         if names_labels(row[0]) and len(row) > 2:
             return True
         if names_labels(row[0]) or (not is_number(row[0]) and _could_be_names(row[1:])):

@@ -9,7 +9,7 @@ import numpy as np
 
 from ssp.data.batches import count
 from ssp.data.files.cells import Cells, as_numbers, is_number, is_plain_number
-from ssp.data.files.options import listed, quoted
+from ssp.data.files.options import listed, option, quoted
 from ssp.data.files.table import Table
 from ssp.data.files.words import names_total
 from ssp.data.tally import Tally, tally_of
@@ -38,6 +38,11 @@ def read_observations(table: Table, column: int) -> Reading:
         phrase = f"one observation a line, under the header {quoted(table.names[0])}"
     else:
         first = quoted(table.head[0][0])
+        if 0 < 20 * tally.singletons < tally.n and tally.counts[0] == 1:
+            table.note(
+                f"The first line, {first}, never recurs;"
+                f" if it is a header, pass {option('header', True)}."
+            )
         phrase = f"one observation a line, of which the first, {first}, is not taken as a header"
     return Reading(phrase, {"": tally})
 

@@ -35,10 +35,10 @@ class Matrix:
         return self.cells.error(row, column, self.counts[row, column])
 
 
-def load_matrix(table: Table, label: int | None) -> Matrix:
-    """`label` is the column that names the rows, if that is known."""
+def load_matrix(table: Table, label: int | None, named: bool = True) -> Matrix:
+    """`label` is the column that names the rows, if one does and it is known."""
     cells = table.load(range(table.width))
-    if label is None:
+    if named and label is None:
         label = _naming_column(table, cells)
     others = [i for i in range(table.width) if i != label]
     if label is None:
@@ -70,13 +70,16 @@ def _naming_column(table: Table, cells: Cells) -> int | None:
         return first
     numbers = cells.columns([first]).parsed()[:, 0]
     steps = np.diff(numbers)
-    numbered = table.has_header and numbers[0] == 1 and len(numbers) >= 3 and (steps == 1).all()
-    rising = len(numbers) >= 6 and (steps > 0).all()
-    if numbered or rising or (len(numbers) >= 20 and len(set(numbers)) == len(numbers)):
-        table.note(
-            f"The numbers in {table.describe(first)} all differ, so they were read as names."
-        )
+    if len(numbers) >= (3 if table.has_header else 6) and numbers[0] == 1 and (steps == 1).all():
+        table.note(f"The row numbers in {table.describe(first)} were read as names.")
         return first
+    rising = len(numbers) >= 6 and (steps > 0).all()
+    if rising or (len(numbers) >= 20 and len(set(numbers)) == len(numbers)):
+        raise ValueError(
+            f"the numbers in {table.describe(first)} could be counts or the names of the rows; pass"
+            f" {option('samples_in')} with {option('label_column', first + 1)} for names, or with"
+            f" {option('label_column', 'none')} for counts"
+        )
     last = table.used[-1]
     return None if table.is_numeric(last) or len(set(cells.labels(last))) < len(cells) else last
 

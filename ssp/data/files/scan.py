@@ -39,8 +39,11 @@ class Scanner:
         """Each chunk's columns. Those not in `types` keep only their first byte."""
         import pandas as pd
 
+        fields, rewrite = self.fields, self.dialect.rewrite
+        if fields > 2 * self.width + 16 and not rewrite:  # a spreadsheet's empty columns
+            fields, rewrite = self.width + 16, self._without_padding
         # pandas can drop the cells of an overlong row in silence, so a spare column catches them.
-        fields = self.fields + (self.dialect.delimiter in ",;|\t")
+        fields += self.dialect.delimiter in ",;|\t"
         wanted = dict.fromkeys(range(fields), np.dtype("S1")) | types
         row_bytes = sum(8 + np.dtype(kind).itemsize for kind in wanted.values())
         rows = max(_CHUNK_BYTES // row_bytes, min(4096, _WIDE_CHUNK_BYTES // row_bytes), 16)
@@ -48,7 +51,7 @@ class Scanner:
         old = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
         try:
             with pd.read_csv(
-                _Body(self.text, self.skipped, self.dialect.rewrite),  # type: ignore[call-overload]
+                _Body(self.text, self.skipped, rewrite),  # type: ignore[call-overload]
                 sep=self.dialect.delimiter,
                 quoting=self.dialect.quoting,
                 skipinitialspace=True,
@@ -71,6 +74,9 @@ class Scanner:
                     yield columns[: self.width]
         except pd.errors.ParserError as error:
             raise self._explain(str(error)) from error
+
+    def _without_padding(self, line: str) -> str:
+        return line.rstrip(self.dialect.delimiter + "\n") + "\n"
 
     def _overlong(self, row: int) -> ValueError:
         return ValueError(

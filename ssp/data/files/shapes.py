@@ -1,5 +1,6 @@
 """Which shape a table has. Where more than one reading is possible, the user must choose."""
 
+import re
 from collections.abc import Callable
 from typing import NoReturn, cast
 
@@ -20,6 +21,8 @@ from ssp.data.tally import Tally
 
 
 def read_table(table: Table, options: Options) -> Reading:
+    if options.samples_in and options.label_column == "none":
+        return read_matrix(table, load_matrix(table, None, named=False), options.samples_in)
     label, counted, sample = (
         None if column is None else table.find(column)
         for column in (options.label_column, options.count_column, options.sample_column)
@@ -44,7 +47,7 @@ def _unnamed_columns(table: Table, format: str | None) -> Reading:
         for bins, heights in (numeric, numeric[::-1]):
             if _settles_histogram(table, bins, heights):
                 return read_histogram(table, bins, heights)
-    if (format, len(numeric)) in (("abundances", 1), ("histogram", 2)):
+    if table.has_header and (format, len(numeric)) in (("abundances", 1), ("histogram", 2)):
         columns = numeric
     if len(columns) == 1:
         return _one_column(table, format, columns[0])
@@ -53,7 +56,8 @@ def _unnamed_columns(table: Table, format: str | None) -> Reading:
     if len(columns) == 2 and format in (None, "counts", "histogram"):
         return _two_columns(table, format, *columns)
     if format:
-        _refuse_long(table, f"this table has too many columns to be read as {format}")
+        unsplit = f" (if each line is one value, pass {option('delimiter', 'none')})"
+        _refuse_long(table, f"this table has too many columns to be read as {format}{unsplit}")
     return _many_columns(table)
 
 
@@ -149,7 +153,8 @@ def _label_and_count(table: Table, label: int, counted: int) -> Reading:
     name = table.names[counted]
     if not words.names_counts(name):
         repeats = (table.has_header or table.dialect.spaced) and _repeats(table, label)
-        other = words.names_covariate(name) or words.names_labels(name)
+        years = all(re.fullmatch(r"(1[789]|20)\d\d", row[counted]) for row in table.head)
+        other = years or words.names_covariate(name) or words.names_labels(name)
         if repeats or other or table.numbers_rows(counted):
             whole_lines = table.dialect.spaced and not table.has_header
             rows = option("format", "observations") if whole_lines else option("label_column")
@@ -212,7 +217,7 @@ def _refuse_matrix(table: Table) -> NoReturn:
     remark = f" {INCIDENCE}" if matrix.is_incidence else ""
     n = int(matrix.counts.sum(dtype=np.float64))
     choices = (
-        f"{option('samples_in', way)} gives {matrix.counts.shape[axis]:,} samples, pooled"
+        f"{option('samples_in', way)} gives {matrix.counts.shape[axis]:,} sample(s), pooled"
         f" n={n:,}, k={np.count_nonzero(matrix.counts.any(axis=axis)):,}"
         for axis, way in enumerate(("rows", "columns"))
     )
@@ -230,5 +235,5 @@ def _ambiguity(problem: str, ending: str = "", **formats: Callable[[], Reading])
             failures.append(str(error))
             outcomes.append(f"{option('format', format)} fails ({error})")
     if len(failures) == len(formats) and len(set(failures)) == 1:
-        return ValueError(failures[0])
+        return ValueError(failures[0] + ending)
     return ValueError(f"{problem}: {'; '.join(outcomes)}{ending}")

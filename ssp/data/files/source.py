@@ -80,6 +80,14 @@ def _unpacked(data: IO[bytes], stack: ExitStack) -> IO[bytes]:
         raise ValueError("this file is compressed with zstd; pipe it in, as in: zstdcat FILE | ssp")
     if not start.startswith(b"PK\x03\x04"):
         return data
+    try:
+        return _unzipped(data, stack)
+    except RuntimeError as error:  # a password, or a method that zipfile lacks
+        raise ValueError(f"cannot unpack the archive: {error}") from error
+
+
+def _unzipped(data: IO[bytes], stack: ExitStack) -> IO[bytes]:
+    """The archive's only file, or the archive itself if it is a workbook."""
     archive = stack.enter_context(zipfile.ZipFile(data))
     names = [name for name in archive.namelist() if not name.startswith("__MACOSX/")]
     names = [name for name in names if not name.endswith("/")]
@@ -88,10 +96,7 @@ def _unpacked(data: IO[bytes], stack: ExitStack) -> IO[bytes]:
         return data
     if len(names) != 1:
         raise ValueError(f"the archive must hold one file, but holds {listed(names)}")
-    try:
-        return stack.enter_context(archive.open(names[0]))
-    except RuntimeError as error:
-        raise ValueError(f"cannot unpack the archive: {error}") from error
+    return stack.enter_context(archive.open(names[0]))
 
 
 def _decoded(data: IO[bytes]) -> IO[str]:

@@ -1,5 +1,6 @@
 """A file as a table: its header, its first rows, and its columns on demand."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -24,6 +25,7 @@ MAX_CELLS = 2 * 10**8
 MAX_COLUMNS = 10**6
 MAX_LINE = 10**8  # characters
 
+_MARKUP = re.compile(r'\s*(\{\s*"\w+"\s*:|\[\s*[\d"\[{][^\]\t]*,|<(\?xml|!doctype|html))', re.I)
 _GAPS = "Blank lines among the values were skipped."
 
 Chunks: TypeAlias = Iterator[tuple[Ints, list[Ints]]]
@@ -41,6 +43,8 @@ class Table:
 
     def __init__(self, text: IO[str], options: Options, delimiter: str | None) -> None:
         lines = _first_lines(text)
+        if _MARKUP.match("".join(lines[:5])):
+            raise ValueError("this is JSON, XML or HTML, not a table; export it as CSV or TSV")
         self.dialect = find_dialect(lines, options, delimiter)
         ends, padded = zip((0, []), *self.dialect.rows(lines), strict=True)
         start = find_start(list(padded[1:]), options)
