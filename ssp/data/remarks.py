@@ -6,7 +6,7 @@ from ssp.data.spectrum import Spectrum
 def signs_of_damage(spectrum: Spectrum) -> tuple[str, ...]:
     """A sentence for each sign."""
     remarks = []
-    if (pooled := _pooled_bin(spectrum)) is not None:
+    if (pooled := pooled_bin(spectrum)) is not None:
         remarks.append(
             f"The number of species jumps to {spectrum.species[pooled]:,} at a count of"
             f" {spectrum.counts[pooled]:,}, which looks like a pooled last bin;"
@@ -20,7 +20,7 @@ def signs_of_damage(spectrum: Spectrum) -> tuple[str, ...]:
     return tuple(remarks)
 
 
-def _pooled_bin(spectrum: Spectrum) -> int | None:
+def pooled_bin(spectrum: Spectrum) -> int | None:
     """The position of a last bin that stands far above the bins before it."""
     species = spectrum.species[-5:].tolist()
     if len(species) > 1 and species[-1] == 1:
