@@ -1,0 +1,164 @@
+"""Fit priors to counts, and forecast how many new species more sampling will find.
+
+By default every named family is compared, and forecasts need no family. With --family, that one is
+fitted, with intervals, and makes the forecasts. Each sample of a table gets a row.
+"""
+
+import argparse
+import math
+from typing import TYPE_CHECKING, Any
+
+from ssp.cli import options, output, reading
+from ssp.cli.fit_rows import Amount, Row, Survey, fit_each, flatten
+from ssp.support.checks import check_number
+from ssp.support.text import paragraph, show, table
+
+if TYPE_CHECKING:
+    from ssp.data.tally import Tally
+    from ssp.priors.chart import Chart
+
+EXAMPLES = """\
+ssp fit survey.csv --plot survey.png
+ssp fit reads.txt --format histogram --predict 1e8,2x --json
+ssp fit words.tsv.gz --family pitman-yor --coverage 0.999
+ssp fit plots.csv --samples-in rows --out plots_fitted.csv
+"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--family",
+        help='dirichlet, pitman-yor, finite, nig, ngg or gnedin; or one prior, as "mdp(gamma(2))"',
+    )
+    add(
+        "--predict",
+        type=_amounts,
+        action="extend",
+        metavar="M,...",
+        help="numbers of further draws; 2x means twice as many as were made (default: 1x,9x)",
+    )
+    add(
+        "--coverage",
+        type=float,
+        default=0.99,
+        help="say how many further draws bring P(new) down to 1 minus this (default: 0.99)",
+    )
+    add("--workers", type=options.size, metavar="N", help="processes (default: every core)")
+    options.add_seed(parser)
+    options.add_json(parser)
+    options.add_plot(parser)
+    options.add_out(parser, "save a row for each sample: JSON if FILE ends in .json, else CSV")
+    reading.add_arguments(parser)
+
+
+def _amounts(text: str) -> list[Amount]:
+    parts = [part.strip().lower() for part in text.split(",")]
+    try:
+        if any(len(part) > 1 and not part.strip("0") for part in parts):
+            raise ValueError  # 1,000 is not the two amounts 1 and 0
+        return [_multiple(part) if part[-1:] == "x" else _draws(part) for part in parts]
+    except (ValueError, argparse.ArgumentTypeError):
+        raise argparse.ArgumentTypeError(
+            f"must list whole numbers of draws or multiples of n, as in 1000,2.5x; got {text!r}"
+        ) from None
+
+
+def _multiple(text: str) -> Amount:
+    return Amount(text, times=check_number("a multiple", float(text[:-1]), 0, math.inf, "[)"))
+
+
+def _draws(text: str) -> Amount:
+    return Amount(text, draws=options.size(text))
+
+
+def _chart(family: str | None) -> "Chart | None":
+    from ssp.cli.expressions import parse_prior
+    from ssp.inference.fit import chart_of
+
+    return None if family is None else chart_of(parse_prior(family) if "(" in family else family)
+
+
+def run(args: argparse.Namespace) -> None:
+    amounts = tuple(dict.fromkeys(args.predict or _amounts("1x,9x")))
+    coverage = check_number("--coverage", args.coverage, 0, 1)
+    survey = Survey(_chart(args.family), amounts, coverage, args.seed)
+    samples = reading.read_samples(args, keep_bad=True)
+    if len(samples) == 1:
+        rows, report = _fit_alone(survey, *next(iter(samples.items())), args.plot)
+    elif args.plot:
+        raise ValueError("a figure shows one sample; pass --sample NAME or --pool")
+    else:
+        rows = fit_each(survey, samples, args.workers)
+        if all(row["error"] for row in rows):
+            raise ValueError(f"no sample could be fitted; the first: {rows[0]['error']}")
+        report = _overview(survey, rows, args.out)
+    if args.out:
+        _save(args.out, survey, rows)
+    if args.json:
+        output.print_json({"samples": rows})
+    else:
+        print(report)
+
+
+def _fit_alone(
+    survey: Survey, name: str, sample: "Tally | ValueError", plot: str | None
+) -> tuple[list[Row], str]:
+    if isinstance(sample, ValueError):
+        raise sample
+    result = survey.fit(sample.to_spectrum(), sample.remarks)
+    row = {"name": name, **survey.row(result)}
+    if plot:
+        from ssp.plots.style import save
+
+        save(result.plot(max(forecast["m"] for forecast in row["forecasts"]) or None), plot)
+    summary = result.summary(data_remarks=False)  # the reader has given them
+    return [row], "\n\n".join([summary, *_outlook(survey, row)])
+
+
+def _outlook(survey: Survey, row: Row) -> list[str]:
+    from ssp.inference.forecaster import Check
+
+    header = ["more draws", "new species", "95% from", "to", "P(new) then"]
+    rows = [
+        [item["m"], item["mean"], *item["interval"], item["prob_new"]] for item in row["forecasts"]
+    ]
+    method = "with no family assumed" if survey.chart is None else f"under {survey.chart.name}"
+    parts = [f"Forecast {method}", table([header, *rows], ">")]
+    goal, size = f"A coverage of {survey.coverage:g}", row["sample_size"]
+    if size is None:
+        parts.append(f"{goal} is out of reach: it would take over 2**53 draws.")
+    else:
+        parts.append(f"{goal} takes about {show(size)} more draws." if size else f"{goal} is met.")
+    if check := row["check"]:
+        parts.append(repr(Check(*(check[name] for name in Check.__match_args__))))
+    return parts
+
+
+def _overview(survey: Survey, rows: list[Row], saved: str | None) -> str:
+    fitted = [row for row in rows if not row["error"]]
+    failures = [
+        paragraph(f"No fit for {row['name']}: {row['error']}") for row in rows if row["error"]
+    ]
+    if saved:
+        return "\n".join([paragraph(f"Saved {len(rows):,} rows in {saved}."), *failures])
+    header = ["sample", "n", "species", "family", "P(new)"]
+    lines: list[list[Any]] = [header + [f"new in {amount.text}" for amount in survey.amounts]]
+    for row in fitted:
+        forecasts = [
+            "{} [{:,}, {:,}]".format(show(item["mean"]), *item["interval"])
+            for item in row["forecasts"]
+        ]
+        lines.append([row[key] for key in ("name", "n", "k", "family", "prob_new")] + forecasts)
+    key = "Brackets hold 95% intervals. --sample NAME gives a full report, --out FILE every column."
+    return "\n\n".join([table(lines), key, *failures])
+
+
+def _save(path: str, survey: Survey, rows: list[Row]) -> None:
+    if path.lower().endswith(".json"):
+        output.write_json(path, {"samples": rows})
+        return
+    flat = [flatten(survey, row) for row in rows]
+    fullest = max(flat, key=len)
+    header = list(fullest)
+    output.write_csv(path, header, ([row.get(key) for key in header] for row in flat))

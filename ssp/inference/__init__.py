@@ -1,0 +1,1 @@
+"""Fitting priors to counts, and forecasting new species."""

@@ -1,0 +1,52 @@
+"""The estimators that surveys usually report."""
+
+import math
+
+import numpy as np
+
+from ssp.data.spectrum import Spectrum
+from ssp_core.special import log_poch_ratio
+
+
+def estimates(spectrum: Spectrum) -> dict[str, float]:
+    """Good-Turing, Chao1 and Fisher's alpha, by the names of their functions."""
+    return {method.__name__: method(spectrum) for method in (good_turing, chao1, fisher_alpha)}
+
+
+def good_turing(spectrum: Spectrum) -> float:
+    """The chance that the next draw is a new species: the share of singletons."""
+    return spectrum.singletons / spectrum.n
+
+
+def chao1(spectrum: Spectrum) -> float:
+    """Chao's lower bound for the number of species, bias-corrected if there is no doubleton."""
+    n, once = spectrum.n, spectrum.singletons
+    twice = int(spectrum.species[spectrum.counts == 2].sum())
+    unseen = once**2 / (2 * twice) if twice else once * (once - 1) / 2
+    return spectrum.k + (n - 1) / n * unseen
+
+
+def fisher_alpha(spectrum: Spectrum) -> float:
+    """The root of k = α log(1 + n / α), which is infinite if every species was seen once."""
+    from scipy.optimize import brentq
+
+    n, k = spectrum.n, spectrum.k
+    if k == n:
+        return math.inf
+
+    def excess(log_alpha: float) -> float:
+        x = n * math.exp(-log_alpha)
+        if x < 1e-4:  # compare the repeats, by a series, where nearly all draws are new
+            return (n - k) - n * x * (1 / 2 - x / 3 + x * x / 4)
+        return n * math.log1p(x) / x - k
+
+    return math.exp(brentq(excess, -10, 80, xtol=1e-13))
+
+
+def rarefaction(spectrum: Spectrum, size: int) -> float:
+    """The mean number of species among `size` of the draws, chosen without replacement."""
+    missable = spectrum.counts <= spectrum.n - size
+    counts = spectrum.counts[missable]
+    log_missed = -log_poch_ratio(spectrum.n - size + 1 - counts, size, counts)
+    found = spectrum.species[missable] @ -np.expm1(log_missed)
+    return float(found + spectrum.species[~missable].sum())

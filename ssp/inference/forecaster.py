@@ -1,0 +1,134 @@
+"""The questions that every forecasting method answers, and the test of its answers."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ssp.data.coerce import as_tally
+from ssp.data.spectrum import Spectrum
+from ssp.data.subsample import subsample
+from ssp.priors.laws import Law, TableLaw
+from ssp.support.arrays import Seed
+from ssp.support.checks import MAX_SIZE, check_number, check_size
+from ssp.support.errors import InfeasibleError
+from ssp.support.text import paragraph, show
+from ssp_core.variates import Stream
+
+_CLOSE = 0.1  # a relative error that few users would mind
+_TELLING = 10  # fewer new species than this test little
+
+
+def sample_of(data: Any) -> tuple[Spectrum, tuple[str, ...]]:
+    """The spectrum of the argument `data`, and the remarks on it."""
+    tally = as_tally(data, numbers=False)
+    if tally.n == 0:
+        raise ValueError("data is empty; there must be at least one observation")
+    return tally.to_spectrum(), tally.remarks
+
+
+@dataclass(frozen=True, repr=False)
+class Check:
+    """A forecast from `n` of the draws, beside the new species `observed` in the other `m`."""
+
+    n: int
+    m: int
+    observed: int
+    predicted: float
+    interval: tuple[int, int]
+
+    @property
+    def error(self) -> float:
+        """The signed relative error; if no species was new, the error itself."""
+        return (self.predicted - self.observed) / max(self.observed, 1)
+
+    @property
+    def covered(self) -> bool:
+        return self.interval[0] <= self.observed <= self.interval[1]
+
+    @property
+    def verdict(self) -> str:
+        side = "high" if self.error > 0 else "low"
+        if self.covered and self.observed < _TELLING:
+            return "The forecast held, but so few species were new that this shows little."
+        if self.covered:
+            return "The forecast held."
+        if abs(self.error) <= _CLOSE:
+            return f"The forecast was close but a little {side}; its intervals may be too narrow."
+        return f"The forecast was too {side}; do not rely on it for these data."
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {name: getattr(self, name) for name in ("error", "covered", "verdict")}
+
+    def __repr__(self) -> str:
+        return paragraph(
+            f"From a random {self.n:,} of the draws, the forecast for the other {self.m:,} was"
+            f" {show(self.predicted)} new species (95% interval {self.interval[0]:,} to"
+            f" {self.interval[1]:,}). They held {self.observed:,}: an error of {self.error:+.1%}."
+            f" {self.verdict}"
+        )
+
+
+class Forecaster(ABC):
+    """Forecasts from one sample. In each, m counts the draws beyond the n already made."""
+
+    spectrum: Spectrum
+
+    @property
+    def n(self) -> int:
+        return self.spectrum.n
+
+    @property
+    def k(self) -> int:
+        return self.spectrum.k
+
+    def new_species(self, m: float, *, rng: Seed = None) -> Law:
+        """The law of the number of new species in m more draws, allowing for what is not known.
+
+        It is computed without random draws, so `rng` has no effect.
+        """
+        m = check_size("m", m)
+        return self._new_species(m) if m else TableLaw(0, np.zeros(1))
+
+    def prob_new(self, m: float = 0) -> float:
+        """The chance that the draw which follows m more draws is a new species."""
+        return self._prob_new(check_size("m", m))
+
+    def sample_size(self, coverage: float = 0.99) -> int:
+        """The fewest further draws after which `prob_new` is at most 1 - `coverage`."""
+        goal = 1 - check_number("coverage", coverage, 0, 1)
+        most = MAX_SIZE - self.n - 1
+        low, high = -1, 0
+        while (chance := self._prob_new(high)) > goal:
+            if high == most:
+                raise InfeasibleError(
+                    f"a coverage of {coverage} takes more than 2**53 draws, which reach"
+                    f" {1 - chance:.4g}; ask for less"
+                )
+            low, high = high, min(16 * high or self.n, most)
+        while high - low > max(1, high * 1e-9):
+            middle = (low + high) // 2
+            low, high = (middle, high) if self._prob_new(middle) > goal else (low, middle)
+        return high
+
+    def check(self, fraction: float = 0.25, *, rng: Seed = None) -> Check:
+        """Refit on a random `fraction` of the draws, and forecast the rest."""
+        fraction = check_number("fraction", fraction, 0, 1)
+        if self.n < 2:
+            raise ValueError("a check needs at least two observations, and there is one")
+        size = min(max(round(fraction * self.n), 1), self.n - 1)
+        part = subsample(self.spectrum, size, Stream(np.random.default_rng(rng)))
+        law = self._refit(part).new_species(self.n - size)
+        return Check(size, self.n - size, self.k - part.k, law.mean(), law.interval())
+
+    @abstractmethod
+    def _new_species(self, m: int) -> Law:
+        """For a positive m."""
+
+    @abstractmethod
+    def _prob_new(self, m: int) -> float: ...
+
+    @abstractmethod
+    def _refit(self, spectrum: Spectrum) -> "Forecaster":
+        """The same method on another sample."""

@@ -1,0 +1,121 @@
+"""The likelihood of a spectrum over a chart of Gibbs priors: its maximum and its profiles."""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ssp.data.spectrum import Spectrum
+from ssp.inference.search import Axis, Curve, crossing, peak
+from ssp.priors.chart import Chart
+from ssp_core.special import log_poch, log_poch_ratio
+
+Values = dict[str, float]
+
+# A parameter that is searched inside another must reach further, to follow a ridge to its end.
+_OUTER_REACH, _INNER_REACH = 80, 170
+
+
+class Point(NamedTuple):
+    height: float
+    values: Values
+
+
+class Likelihood:
+    """The log EPPF, less a constant. Parameters are maximized one inside another."""
+
+    def __init__(self, chart: Chart, spectrum: Spectrum) -> None:
+        self.chart, self.spectrum = chart, spectrum
+        self.n, self.k = spectrum.n, spectrum.k
+        # The last entry takes off the scale of `log_scaled_v`.
+        self._sizes = np.append(spectrum.counts, self.n - self.k + 1.0)
+        self._species = np.append(spectrum.species, -1.0)
+        self._blocks: dict[float, float] = {}
+        self._noise = 1e-9 + 1e-14 * self.k * math.log(self.n)
+
+    def __call__(self, values: Values) -> float:
+        prior = self.chart.build(**values)
+        s = prior.discount
+        if s not in self._blocks:
+            self._blocks[s] = self._log_blocks(s)
+        return prior.log_scaled_v(self.n, self.k) + self._blocks[s]
+
+    def _log_blocks(self, s: float) -> float:
+        """The rest of the log EPPF, less its value at s = 0, which could swamp the digits."""
+        if s < -100:
+            logs = log_poch_ratio(1, -s, self._sizes - 1)
+        else:  # the same, several times as fast, but it cancels if s is large
+            logs = log_poch(self._sizes, -s) - log_poch(1, -s)
+        return float(self._species @ logs)
+
+    def axis(self, name: str, fixed: Values) -> Axis:
+        reach = _INNER_REACH if fixed else _OUTER_REACH
+        if name == self.chart.total:
+            return Axis(self.k - 1, math.inf, reach, whole=True)
+        return Axis(*self.chart.bounds(name, fixed), reach)
+
+    def start(self, axis: Axis) -> float:
+        return math.log(self.k) if axis.high == math.inf else 0.0
+
+    def best(self, fixed: Values) -> Point:
+        """The maximum over the parameters that are not fixed."""
+        for name in self.chart.parameters:
+            if name not in fixed:
+                profile = Profile(self, name, fixed)
+                return profile.point(profile.top())
+        return Point(self(fixed), fixed)
+
+    def maximum(self) -> tuple[Values, Values]:
+        """The best values; and for each that lies on an edge, the end that it stands for."""
+        values: Values = {}
+        edges: Values = {}
+        for name in self.chart.parameters:
+            profile = Profile(self, name, values)
+            top, axis = profile.top(), profile.axis
+            floor = profile.curve(top) - self._noise
+            for z, end in zip(axis.ends, (axis.low + axis.whole, axis.high), strict=True):
+                if name not in edges and profile.curve(z) >= floor:
+                    top, edges[name] = z, end
+            values = values | {name: profile.point(top).values[name]}
+        return values, edges
+
+    def interval(self, name: str, drop: float) -> tuple[float, float]:
+        """The values whose profile lies within `drop` of the maximum."""
+        profile = Profile(self, name, {})
+        top, axis = profile.top(), profile.axis
+        height = profile.curve(top) - drop
+        left, right = (crossing(profile.curve, top, end, height, 1e-8) for end in axis.ends)
+        low = axis.low + axis.whole if left == axis.ends[0] else axis.value(left)
+        high = axis.high if right == axis.ends[1] else axis.value(right)
+        if axis.whole:
+            return math.ceil(low), math.floor(high) if high < math.inf else high
+        return low + 0.0, float(high)
+
+
+class Profile:
+    """The likelihood along one parameter, with some fixed and the rest at their best."""
+
+    def __init__(self, likelihood: Likelihood, name: str, fixed: Values) -> None:
+        self.axis = likelihood.axis(name, fixed)
+        self._start = likelihood.start(self.axis)
+        self._at = cache(lambda value: likelihood.best(fixed | {name: value}))
+        self.curve: Curve = cache(self._joined if self.axis.whole else self._height)
+
+    def _height(self, z: float) -> float:
+        return self._at(self.axis.value(z)).height
+
+    def _joined(self, z: float) -> float:
+        """Straight lines between whole values, so that the search meets no steps."""
+        below, part = divmod(self.axis.value(z), 1)
+        height = self._at(int(below)).height
+        return height + part * (self._at(int(below) + 1).height - height) if part else height
+
+    def top(self) -> float:
+        return peak(self.curve, self._start, self.axis.ends)
+
+    def point(self, z: float) -> Point:
+        value = self.axis.value(z)
+        if not self.axis.whole:
+            return self._at(value)
+        return max(map(self._at, (math.floor(value), math.ceil(value))), key=lambda p: p.height)

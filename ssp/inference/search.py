@@ -1,0 +1,99 @@
+"""The peak of a function on a line, and where it falls to a given height."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from ssp.priors.calibration import from_line
+
+Curve = Callable[[float], float]
+
+_NEAREST = 1e-12  # how near, relatively, a value may come to a finite end of its range
+_STEP = 1e-4
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A parameter's open range, mapped onto the line by a logarithm or a logit."""
+
+    low: float
+    high: float
+    reach: float  # the line is cut off this far from zero
+    whole: bool = False  # only whole values are valid
+
+    def value(self, z: float) -> float:
+        return from_line(z, self.low, self.high)
+
+    @cached_property
+    def ends(self) -> tuple[float, float]:
+        if self.whole:
+            return 0, self.reach
+        if self.low == -math.inf:
+            return math.log(_NEAREST), self.reach
+        width = self.high - self.low
+        scale = _NEAREST / width if width < math.inf else _NEAREST
+        left, right = (
+            max(-math.log(abs(end) * scale), 1) if 0 < abs(end) < math.inf else self.reach
+            for end in (self.low, self.high)
+        )
+        return -min(left, self.reach), min(right, self.reach)
+
+
+def peak(curve: Curve, start: float, ends: tuple[float, float]) -> float:
+    """Where a curve with one peak is highest: an end, if it rises or stays level all the way."""
+    from scipy.optimize import brent
+
+    behind, here = start, min(start + 1, ends[1])
+    if curve(here) < curve(behind):
+        behind, here = here, behind
+    while True:
+        ahead = min(max(here + 2 * (here - behind), ends[0]), ends[1])
+        if ahead == here:
+            # The peak may lie between the last point and the end.
+            behind, here, ahead = behind, here + math.copysign(_STEP, behind - here), here
+            if curve(here) <= curve(ahead):
+                return ahead
+        if curve(ahead) < curve(here):
+            break
+        behind, here = here, ahead
+    if curve(here) > curve(behind):
+        shift = 1024  # brent's tolerance is relative
+        bracket = behind + shift, here + shift, ahead + shift
+        known = dict(zip(bracket, (behind, here, ahead), strict=True))
+        found = brent(lambda z: -curve(known.get(z, z - shift)), (), bracket, _STEP / shift)
+        here = known.get(found, float(found) - shift)
+    elif curve(middle := (behind + here) / 2) > curve(here):
+        return peak(curve, middle, (min(behind, here), max(behind, here)))
+    return _polish(curve, here, ends)
+
+
+def _polish(curve: Curve, z: float, ends: tuple[float, float]) -> float:
+    """A Newton step, which sees further into rounding noise than comparisons can."""
+    if not ends[0] + 4 * _STEP < z < ends[1] - 4 * _STEP:
+        return z
+    left, right = curve(z - _STEP) - curve(z), curve(z + _STEP) - curve(z)
+    if abs(right - left) >= -8 * (left + right):
+        return z
+    return z - _STEP * (right - left) / (2 * (left + right))
+
+
+def crossing(curve: Curve, top: float, end: float, height: float, accuracy: float) -> float:
+    """Where the curve falls to `height` on its way from `top` to `end`; `end` if it never does.
+
+    `accuracy` is relative to the distance from `top`.
+    """
+    from scipy.optimize import brentq
+
+    way, near, far = math.copysign(1, end - top), 0.0, 0.25
+    while curve(top + way * (far := min(far, abs(end - top)))) > height:
+        if far == abs(end - top):
+            return end
+        near, far = far, 4 * far
+    drop = curve(top) - height
+
+    def excess(distance: float) -> float:
+        # The root of the fall is nearly linear in the distance.
+        return math.sqrt(max(drop + height - curve(top + way * distance), 0)) - math.sqrt(drop)
+
+    return top + way * brentq(excess, near, far, xtol=1e-14, rtol=accuracy)

@@ -1,0 +1,68 @@
+"""The accumulation curve with its forecast, and the observed against the fitted spectrum."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ssp.data.spectrum import Spectrum
+from ssp.inference.classical import rarefaction
+from ssp.inference.expectations import expected_spectrum, observed_spectrum
+from ssp.plots.style import BAND, COLORS, INK, label, legend, new_figure, plain
+from ssp.support.checks import MAX_SIZE, check_size
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from ssp.inference.fit import Fit
+    from ssp.inference.forecaster import Forecaster
+
+_LINEAR_UP_TO = 20  # times n; a longer forecast gets a log axis
+_COUNTS_SHOWN = 100
+
+
+def plot_counts(forecaster: "Forecaster", fits: "Sequence[Fit]", m: float | None) -> "Figure":
+    """The curve of `forecaster` over m more draws, beside the spectra of `fits`."""
+    n, k = forecaster.n, forecaster.k
+    m = min(2 * n, MAX_SIZE) if m is None else check_size("m", m, 1)
+    figure, (left, right) = new_figure(1, 2, title=f"{n:,} draws of {k:,} species")
+    _accumulation(left, forecaster, m)
+    _spectra(right, forecaster.spectrum, fits)
+    return figure
+
+
+def _accumulation(ax: "Axes", forecaster: "Forecaster", m: int) -> None:
+    n, k = forecaster.n, forecaster.k
+    long = m > _LINEAR_UP_TO * n
+    sizes = np.unique(np.append(np.geomspace(1, n, 40), np.linspace(1, n, 40)).round()).clip(1, n)
+    seen = [rarefaction(forecaster.spectrum, int(size)) for size in sizes]
+    ax.plot(sizes, seen, color=INK, label="rarefaction of the sample")
+    ax.plot(n, k, "o", color=INK)
+
+    more = np.unique((n * np.expm1(np.linspace(0, np.log1p(m / n), 16))).round()).clip(0, m)
+    laws = [forecaster.new_species(draws) for draws in more]
+    low, high = k + np.transpose([law.interval() for law in laws])
+    means = [k + law.mean() for law in laws]
+    ax.plot(n + more, means, color=COLORS[0], label="forecast and 95% interval")
+    ax.fill_between(n + more, low, high, color=COLORS[0], **BAND)
+    ax.set_xscale("log" if long else "linear")
+    ax.set_ylim(bottom=0)
+    label(ax, "Accumulation of species", "draws", "species")
+    legend(ax, loc="upper left" if long else "lower right")
+
+
+def _spectra(ax: "Axes", spectrum: Spectrum, fits: "Sequence[Fit]") -> None:
+    most = int(np.clip(spectrum.counts[-1], 3, _COUNTS_SHOWN))
+    counts, observed = np.arange(1, most + 1), observed_spectrum(spectrum, most)
+    ax.plot(counts, observed, "o", color=INK, markersize=3, label="observed", zorder=3)
+    for fit in fits:
+        if fit.has_estimate and fit.k > 1:
+            expected = expected_spectrum(fit.prior, fit.n, fit.k, most)
+            ax.plot(counts, expected, label=plain(fit.family))
+    ax.set_xscale("log")
+    ax.set_yscale("symlog", linthresh=1, linscale=0.4)  # counts that no species has stay in view
+    if observed.min() == 0:
+        ax.set_ylim(bottom=-0.2)
+    label(ax, "Spectrum", "times seen", "species")
+    legend(ax)
