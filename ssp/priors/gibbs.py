@@ -178,6 +178,10 @@ class Gibbs(SpeciesSampling):
         """Whether births cost time for every draw, and not only for every species."""
         return type(self).births is Gibbs.births
 
+    def join_weights(self, counts: Ints) -> Floats:
+        """n_j - s"""
+        return np.subtract(counts, self.discount, dtype=np.float64)
+
     def seen_weight(self, n: Sizes, k: Sizes) -> Any:
         """n - s k, without cancellation as s nears one."""
         return (n - k) + k * (1 - self.discount)
@@ -204,7 +208,7 @@ class Gibbs(SpeciesSampling):
 
     def set_moments(self, sets: NestedSets) -> tuple[Floats, Floats]:
         ahead = self._two_draws(int(sets.counts @ sets.species), int(sets.species.sum()))
-        return ahead.moments(sets.cell_sums(sets.counts - self.discount), sets.base_mass)
+        return ahead.moments(sets.cell_sums(self.join_weights(sets.counts)), sets.base_mass)
 
     def outlook(self, samples: Samples, base_mass: Floats | None) -> Outlook:
         s, counts = self.discount, samples.counts
@@ -262,7 +266,7 @@ class Gibbs(SpeciesSampling):
             first = self.draw_weights(np.ones(1, np.int64), max_new - 1, tolerance, generator)
             return first._replace(seen=np.empty(0), unseen=np.append(first.seen, first.unseen))
         pooled = self.draw_pooled(int(counts.sum()), counts.size, max_new, tolerance, generator)
-        shares = gibbs_sampling.dirichlet(counts - self.discount, Stream(generator))
+        shares = gibbs_sampling.dirichlet(self.join_weights(counts), Stream(generator))
         return pooled._replace(seen=pooled.seen * shares)
 
     def draw_pooled(
@@ -275,6 +279,6 @@ class Gibbs(SpeciesSampling):
         n, k = int(sets.counts @ sets.species), int(sets.species.sum())
         base_masses = np.maximum(np.diff(sets.base_mass, prepend=0, append=1), 0)
         seen, unseen = self.draw_unseen(n, k, base_masses, size, generator)
-        shapes = np.broadcast_to(sets.cell_sums(sets.counts - self.discount), unseen.shape)
+        shapes = np.broadcast_to(sets.cell_sums(self.join_weights(sets.counts)), unseen.shape)
         cells = seen[:, None] * gibbs_sampling.dirichlet(shapes, Stream(generator)) + unseen
         return np.minimum(np.cumsum(cells[:, :-1], axis=1), 1)

@@ -143,5 +143,5 @@ def weights_by_births(
     shapes = np.stack([np.full(draws.size, 1 - prior.discount), earlier], axis=-1)
     own, others = dirichlet(shapes, stream).T
     listed, unlisted = prior.draw_unseen(births.n, births.k, np.ones(1), 1, generator)
-    totals = np.cumprod(np.append(others, listed)[::-1])[::-1]
+    totals = np.cumprod(np.append(others, listed)[::-1], dtype=np.float64)[::-1]
     return Weights(totals[:1], own * totals[1:], 0.0, unlisted.item())

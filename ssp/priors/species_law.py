@@ -139,7 +139,7 @@ class SpeciesLaw(Law):
 
         cuts = np.diff(np.floor(128 * np.cumsum(weights)) + np.floor(20 * np.log(species))) != 0
         group = np.append(0, np.cumsum(cuts))
-        starts, mass = found[np.append(True, cuts)], np.bincount(group, weights)
+        starts, mass = found[np.append(True, cuts)], np.bincount(group, weights).astype(np.float64)
         mean += found - starts[group]
         means = np.bincount(group, weights * mean) / mass
         variances = np.bincount(group, weights * (variance + (mean - means[group]) ** 2)) / mass
