@@ -5,21 +5,12 @@ own. Any other draw takes one of the species seen by then, in proportion to its 
 """
 from libc.stdint cimport int32_t, int64_t
 
+from ssp_core.search cimport locate
 from ssp_core.variates cimport Rng, Stream, binomial_odds, uniform
 
 
 cdef enum:
     SLICE = 1 << 20  # species between chances for Ctrl-C
-
-
-cdef inline int64_t locate(const double *totals, int64_t size, double point) noexcept nogil:
-    """The first of `size` totals that is above the point, or the last; without a branch."""
-    cdef int64_t first = 0, half
-    while size > 1:
-        half = size >> 1
-        first += half & -<int64_t>(totals[first + half - 1] <= point)
-        size -= half
-    return first
 
 
 def pick_species(

@@ -230,6 +230,11 @@ class SpeciesSampling:
         weights = read_only(np.append(seen, unseen[:listed]))
         return RandomMeasure(atoms, weights, float(dust), float(left[listed]), self.base)
 
+    def draw_prior_weights(self, max_new: int, tolerance: float, generator: "Generator") -> Weights:
+        """Weights without data: those given one draw, whose species is listed as the first."""
+        first = self.draw_weights(np.ones(1, np.int64), max_new - 1, tolerance, generator)
+        return first._replace(seen=np.empty(0), unseen=np.append(first.seen, first.unseen))
+
     # What a family states. Arguments have been checked, and a spectrum is never empty.
 
     @property

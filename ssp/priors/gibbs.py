@@ -12,8 +12,8 @@ from ssp.priors import gibbs_rule as rule
 from ssp.priors import gibbs_sampling
 from ssp.priors.base import SpeciesSampling
 from ssp.priors.calibration import calibrate
-from ssp.priors.gibbs_unseen import draw_unseen_by_urn
 from ssp.priors.chart import Chart
+from ssp.priors.gibbs_unseen import draw_unseen_by_urn
 from ssp.priors.laws import Law
 from ssp.priors.limits import MAX_BIRTHS, MAX_SPECIES, check_scanned, check_species
 from ssp.priors.records import Outlook, Prediction, Weights
@@ -263,8 +263,7 @@ class Gibbs(SpeciesSampling):
         self, counts: Ints, max_new: int, tolerance: float, generator: "Generator"
     ) -> Weights:
         if counts.size == 0:
-            first = self.draw_weights(np.ones(1, np.int64), max_new - 1, tolerance, generator)
-            return first._replace(seen=np.empty(0), unseen=np.append(first.seen, first.unseen))
+            return self.draw_prior_weights(max_new, tolerance, generator)
         pooled = self.draw_pooled(int(counts.sum()), counts.size, max_new, tolerance, generator)
         shares = gibbs_sampling.dirichlet(self.join_weights(counts), Stream(generator))
         return pooled._replace(seen=pooled.seen * shares)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from ssp import Tally
-from support.families import every_case, every_gibbs_case
+from support.families import every_case, every_case_with_measures
 from support.partitions import arrangements, integer_partitions, set_partitions
 from support.statistics import ALARM, fit_p_value, mean_p_value
 
@@ -141,7 +141,7 @@ def test_posterior_moments_are_those_of_the_next_two_draws(case):
     assert post.var(-np.inf, 0.5) == pytest.approx(variance, rel=100 * case.tolerance)
 
 
-@every_gibbs_case
+@every_case_with_measures
 def test_band_has_the_exact_moments(case):
     post = case.prior.posterior(DATA)
     sets = post._sets(-np.inf, np.array([-1.0, 0.5]))
@@ -151,7 +151,7 @@ def test_band_has_the_exact_moments(case):
         assert mean_p_value((masses - post.cdf(x)) ** 2, post.var(-np.inf, x)) > ALARM
 
 
-@every_gibbs_case
+@every_case_with_measures
 def test_random_measures_have_the_exact_moments(case):
     post, rng = case.prior.posterior(DATA), np.random.default_rng(7)
     measures = [post.sample_measure(200, rng=rng) for _ in range(case.draws // 8)]

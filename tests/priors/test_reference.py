@@ -11,6 +11,7 @@ from support.shared import shared_json
 FAMILIES = [
     "DirichletProcess",
     "PitmanYor",
+    "PoissonKingman",
     "NormalizedGeneralizedGamma",
     "NormalizedInverseGaussian",
     "Gnedin",

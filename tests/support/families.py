@@ -6,7 +6,8 @@ import pytest
 from scipy import stats
 
 import ssp
-from support.candidates import PitmanYorFormulae
+from ssp.priors.rule import RulePrior
+from support.candidates import GeneralizedDirichlet, GeneralizedGammaSum, PitmanYorFormulae
 
 BASE = stats.norm(0, 1)
 
@@ -54,6 +55,11 @@ CASES = {
         ssp.PitmanYor(0.6, 1),
         draws=1200,
     ),
+    "poisson-kingman": Case(
+        ssp.PoissonKingman(GeneralizedGammaSum(((2, 0, 1), (0.5, 0.5, 3))), base=BASE),
+        ssp.PoissonKingman(GeneralizedGammaSum(((3.4, 0, 1), (0.5, 0.5, 3)))),
+        draws=1200,
+    ),
 }
 
 every_case = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
@@ -61,12 +67,20 @@ every_gibbs_case = pytest.mark.parametrize(
     "case",
     [pytest.param(c, id=name) for name, c in CASES.items() if isinstance(c.prior, ssp.Gibbs)],
 )
+every_case_with_measures = pytest.mark.parametrize(
+    "case",
+    [pytest.param(c, id=name) for name, c in CASES.items() if not isinstance(c.prior, RulePrior)],
+)
 
 
 def from_reference(family, params):
     """The prior that a line of the reference file describes."""
     if family.startswith("MixtureOf"):
         params = {key: _mixing_law(*v) if type(v) is list else v for key, v in params.items()}
+    if family == "PoissonKingman":
+        kind, value = params["levy"]
+        make = GeneralizedDirichlet if kind == "generalized_dirichlet" else GeneralizedGammaSum
+        params = {"levy": make(value)}
     return getattr(ssp, family)(**params)
 
 

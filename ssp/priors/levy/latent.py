@@ -1,0 +1,208 @@
+"""The posterior of the latent variable U, as a quadrature rule in y = log U.
+
+With c_m = u^m κ_m(u) / Γ(m), its density in y is exp(-ψ) times the product of c over the species.
+Given U, a species seen m times has a jump z / U, and δ is the mean of z - m. Then the slope of
+log c_m is -δ and that of ψ is c_1, so the slope of the log density needs no subtraction.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.polynomial import chebyshev, legendre
+
+from ssp.data.spectrum import Spectrum
+from ssp.priors.levy.density import Density
+from ssp.support.arrays import Floats
+from ssp.support.errors import InfeasibleError
+from ssp.support.threads import stop_if_cancelled
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+DEPTH = 36  # below its peak, in logs, where the density is dropped
+MAX_PANELS = 400
+_BATCH = 50_000  # integrals between chances for Ctrl-C
+
+_POINTS, _WEIGHTS = legendre.leggauss(16)
+_TO_LEGENDRE = np.linalg.inv(legendre.legvander(_POINTS, 15))
+_INTEGRAL = legendre.legvander(_POINTS, 16) @ legendre.legint(_TO_LEGENDRE, lbnd=-1)
+_TO_CHEBYSHEV = np.linalg.inv(chebyshev.chebvander(_POINTS, 15))
+
+
+def tilted_moments(density: Density, y: Floats, orders: Floats) -> Floats:
+    """log c, δ, and the mean and variance of z, each of shape (y, orders); at order 0, log ψ."""
+    step, parts = max(_BATCH // orders.size, 1), []
+    for start in range(0, y.size, step):
+        stop_if_cancelled()
+        parts.append(density.pieces.moments(y[start : start + step], orders))
+    moments = np.concatenate(parts, axis=1)
+    if np.isnan(moments).any():
+        raise unresolved()
+    return moments
+
+
+def unresolved() -> InfeasibleError:
+    return InfeasibleError("the integrals of levy do not reach their accuracy at this sample")
+
+
+def panel_nodes(panels: Floats) -> tuple[Floats, Floats]:
+    """Gauss-Legendre nodes and weights, a row for each panel (low, high)."""
+    centre, radius = panels.mean(axis=1, keepdims=True), np.diff(panels) / 2
+    return centre + radius * _POINTS, radius * _WEIGHTS
+
+
+def roughness(values: Floats) -> Floats:
+    """How far values along the last axis are from resolved; the rule's error is far smaller."""
+    return np.abs(values @ _TO_LEGENDRE[-2:].T).sum(axis=-1)
+
+
+def halve(panels: Floats) -> Floats:
+    middle = panels.mean(axis=1)
+    return np.column_stack([panels[:, 0], middle, middle, panels[:, 1]]).reshape(-1, 2)
+
+
+class _Values(NamedTuple):
+    """At each y."""
+
+    log: Floats  # of the density
+    slope: Floats
+    noise: Floats  # in `log`
+    new: Floats  # c_1
+    new_square: Floats  # c_2
+    excess: Floats  # δ, for each distinct count
+    size: Floats  # the mean of z
+    variance: Floats
+
+
+def _evaluate(density: Density, spectrum: Spectrum, y: Floats) -> _Values:
+    orders = np.append([0.0] if spectrum.singletons else [0.0, 1.0], spectrum.counts)
+    seen, species = slice(-spectrum.counts.size, None), spectrum.species.astype(np.float64)
+    logs, excess, size, variance = tilted_moments(density, y.ravel(), orders)
+    exponent, new = np.exp(np.minimum(logs[:, :2], 600)).T
+    values = _Values(
+        logs[:, seen] @ species - exponent,
+        -new - excess[:, seen] @ species,
+        (1e-14 + 2e-15 * np.abs(logs[:, seen])) @ species + 1e-14 * exponent,
+        new,
+        new * size[:, 1],
+        excess[:, seen],
+        size[:, seen],
+        variance[:, seen],
+    )
+    return _Values(*(column.reshape(y.shape + column.shape[1:]) for column in values))
+
+
+def _first_knots(density: Density, spectrum: Spectrum) -> Floats:
+    """Points that cover every feature of the density, at the size of every jump."""
+    low, high = -density.span[1] - 2, math.log(spectrum.n) - density.span[0] + 2
+    return np.linspace(low, high, min(round((high - low) / 2), 40) + 1)
+
+
+def _find_mass(density: Density, spectrum: Spectrum, y: Floats) -> Floats:
+    """Panels that hold all the mass, none so wide that the density falls far across it."""
+    knots = np.empty((4, 0))
+    for _ in range(300):
+        knots = np.hstack([knots, [y, *_evaluate(density, spectrum, y)[:3]]])
+        knots = knots[:, np.argsort(knots[0])]
+        y, log, slope, noise = knots
+        width, floor = np.diff(y), log.max() - DEPTH - noise[log.argmax()]
+        from_left = log[:-1] + noise[:-1] + np.maximum(slope[:-1], 0) * width
+        from_right = log[1:] + noise[1:] - np.minimum(slope[1:], 0) * width
+        live = np.maximum(np.minimum(from_left, from_right), np.maximum(log[:-1], log[1:])) > floor
+        steep = np.maximum(np.abs(slope[:-1]), np.abs(slope[1:])) * width > DEPTH
+        steep &= width > 1e-13 * np.abs(y[1:])
+        more = [(y[:-1] + width / 2)[live & steep]]
+        if log[0] > floor or slope[0] < 0:
+            more.append(y[0] - width[0] * np.array([2, 6]))
+        if log[-1] > floor or slope[-1] > 0:
+            more.append(y[-1] + width[-1] * np.array([2, 6]))
+        if not any(map(len, more)):
+            return np.column_stack([y[:-1], y[1:]])[live]
+        y = np.concatenate(more)
+    raise unresolved()
+
+
+def _from_slopes(panels: Floats, values: _Values, joined: bool) -> Floats:
+    """The log density by integrating its slope: among many species it is the less noisy."""
+    radius = np.diff(panels) / 2
+    logs = values.slope @ _INTEGRAL.T * radius
+    runs = np.arange(len(panels))
+    if joined:
+        rises = values.slope @ _WEIGHTS * radius[:, 0]
+        logs += (np.cumsum(rises) - rises)[:, None]
+        runs = np.cumsum(np.append(0, panels[1:, 0] != panels[:-1, 1]))
+    # Measured from the peak, so that adding the levels rounds nothing away.
+    gaps = (values.log - values.log.max() - logs).mean(axis=1)
+    return logs + (np.bincount(runs, gaps) / np.bincount(runs))[runs, None]
+
+
+def _resolve(
+    density: Density, spectrum: Spectrum, panels: Floats
+) -> tuple[Floats, _Values, Floats]:
+    """Halve panels until the rule is accurate; also the log density, measured from its peak."""
+    values = _evaluate(density, spectrum, panel_nodes(panels)[0])
+    while len(panels) < MAX_PANELS:
+        logs, noise = values.log - values.log.max(), values.noise.flat[values.log.argmax()]
+        blur, missed = 10 * noise, np.zeros(len(panels), bool)
+        if noisy := noise > 1e-9:
+            smooth = _from_slopes(panels, values, joined=False)
+            missed = (np.abs(smooth - logs) * np.exp(logs)).max(axis=1) > 10 * noise + 1e-7
+            jitter = 1e-14 * np.abs(values.slope).max(axis=1) * (1 + np.abs(panels[:, 0]))
+            logs, blur = smooth - smooth.max(), jitter + min(noise, 1e-6)
+        rough = missed | (roughness(np.exp(logs)) > 1e-6 + blur)
+        if not rough.any():
+            return panels, values, _from_slopes(panels, values, joined=True) if noisy else logs
+        halves = halve(panels[rough])
+        more = _evaluate(density, spectrum, panel_nodes(halves)[0])
+        panels = np.vstack([panels[~rough], halves])
+        order = np.argsort(panels[:, 0])
+        pairs = zip(values, more, strict=True)
+        values = _Values(*(np.concatenate([old[~rough], new])[order] for old, new in pairs))
+        panels = panels[order]
+    raise unresolved()
+
+
+@dataclass(frozen=True, eq=False)
+class Latent:
+    """Nodes `y` with `weights` that sum to one; the other arrays have a row for each node."""
+
+    panels: Floats
+    y: Floats
+    weights: Floats
+    log_total: float
+    new: Floats
+    new_square: Floats
+    excess: Floats
+    size: Floats
+    variance: Floats
+
+    @classmethod
+    def given(cls, density: Density, spectrum: Spectrum, like: "Latent | None" = None) -> "Latent":
+        """`like` is the answer for nearly the same density, and saves the search."""
+        knots = _first_knots(density, spectrum) if like is None else np.unique(like.panels)
+        panels, values, logs = _resolve(density, spectrum, _find_mass(density, spectrum, knots))
+        y, widths = panel_nodes(panels)
+        masses = (np.exp(logs - logs.max()) * widths).ravel()
+        log_total = values.log.max() + logs.max() + math.log(masses.sum())
+        columns = (column.reshape(-1, *column.shape[2:]) for column in values[3:])
+        return cls(panels, y.ravel(), masses / masses.sum(), float(log_total), *columns)
+
+    @cached_property
+    def _shapes(self) -> tuple[Floats, Floats]:
+        """The running total of the panels' masses, and each one's density as a Chebyshev series."""
+        weights = self.weights.reshape(len(self.panels), -1)
+        return np.cumsum(weights.sum(axis=1)), (weights / _WEIGHTS) @ _TO_CHEBYSHEV.T
+
+    def draw(self, generator: "Generator") -> float:
+        """One y, by rejection within a panel."""
+        totals, series = self._shapes
+        panel = totals.searchsorted((1 - generator.random()) * totals[-1])
+        while True:
+            places, heights = generator.random((2, 32))
+            curve = np.cos(np.outer(np.arccos(2 * places - 1), np.arange(16))) @ series[panel]
+            if (kept := places[heights * np.abs(series[panel]).sum() < curve]).size:
+                low, high = self.panels[panel]
+                return float(low + (high - low) * kept[0])

@@ -1,0 +1,131 @@
+"""Formulae that carry a Lévy density on past the x at which it can be computed.
+
+Large samples reach there: with a billion draws, jumps of 1e-20 and of 1e3 can both matter.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ssp.priors.levy.survey import FINITE_MASS, Survey
+from ssp.support.arrays import Floats
+
+_SHORTEST = 24  # points to fit
+_ROWS = 300  # points used for a fit; all are used to judge it
+_DEGREE = 7
+
+
+class Form(NamedTuple):
+    """x ρ(x) = c x^slope exp(size x^power + polynomial), in x near 0 and in 1/x near infinity."""
+
+    power: float  # 0 leaves the term out
+    degrees: tuple[int, ...] = ()
+    sloped: bool = True
+
+
+_NEAR_ZERO = Form(0), Form(1), Form(1, tuple(range(2, _DEGREE + 1)))
+_SERIES = tuple(range(1, _DEGREE))
+_NEAR_INFINITY = Form(0), Form(1), Form(2), Form(0.5), Form(0, _SERIES), Form(1, _SERIES)
+
+
+class Tail(NamedTuple):
+    """A fitted `Form`, with x in units of exp(origin), where it starts."""
+
+    origin: float
+    slope: float
+    size: float
+    power: float
+    terms: Floats
+    misfit: float  # the largest error, over what rounding explains
+
+    @property
+    def fits(self) -> bool:
+        return self.misfit <= 1
+
+    @property
+    def decay_rate(self) -> float:
+        """The b of a tail like exp(-b x)."""
+        if self.power == 1:
+            return -self.size * math.exp(-self.origin)
+        return math.inf if self.power > 1 else 0
+
+
+def _fit(form: Form, t: Floats, g: Floats, tolerance: Floats) -> Tail:
+    """To points that run from the far end inward."""
+    r = t - t[-1]
+    columns = [np.exp(-j * np.abs(r)) for j in (0, *form.degrees)]
+    columns += [r * form.sloped, np.exp(np.minimum(form.power * r, 300)) * bool(form.power)]
+    design, target = np.column_stack(columns) / tolerance[:, None], g / tolerance
+    design /= (scales := np.maximum(np.abs(design).max(axis=0), 1e-300))
+    rows = slice(None, None, -(1 + t.size // _ROWS))
+    solution = np.zeros(scales.size)
+    for _ in range(2):  # the second pass mends the rounding of the first
+        solution += np.linalg.lstsq(design[rows], (target - design @ solution)[rows], 1e-15)[0]
+    *polynomial, slope, size = solution * design.any(axis=0) / scales
+    terms = np.zeros(max((0, *form.degrees)) + 1)
+    terms[[0, *form.degrees]] = polynomial
+    misfit = float(np.abs(target - design @ solution).max())
+    return Tail(float(t[-1]), float(slope), float(size), form.power, terms, misfit)
+
+
+def _longest_fit(form: Form, t: Floats, g: Floats, tolerance: Floats) -> Tail:
+    zeros = np.flatnonzero(np.isinf(g))
+    low, high = 0, int(zeros[0]) if zeros.size else t.size
+    count, best = high, None
+    while True:
+        tail = _fit(form, t[:count], g[:count], tolerance[:count])
+        if tail.fits:
+            low, best = count, tail
+        else:
+            high = count
+        if high <= _SHORTEST or (best and abs(t[high - 1] - t[low - 1]) < 0.6):
+            return best or tail
+        count = (low + high) // 2 if best else _SHORTEST
+
+
+def _best(tails: list[Tail], inward: int) -> Tail:
+    """The simplest of those that fit about the longest stretch."""
+    least = min(tail.misfit for tail in tails)
+    fitting = [tail for tail in tails if tail.misfit <= (1 if least <= 1 else 1e3 * least)]
+    reach = max(inward * tail.origin for tail in fitting)
+    return next(tail for tail in fitting if inward * tail.origin > reach - 0.7)
+
+
+def _middle(found: Survey) -> int:
+    """The point that neither tail may pass."""
+    low, high = found.t[0], found.t[-1]
+    return int(found.t.searchsorted(min(max(0, low + 6), high - min(6, (high - low) / 2))))
+
+
+def tail_near_zero(found: Survey) -> Tail:
+    points = [values[: _middle(found) + 1] for values in (found.t, found.g, found.tolerance)]
+    tails = [_longest_fit(form, *points) for form in _NEAR_ZERO]
+    tail = _best(tails, 1)
+    if abs(tail.slope) < 1e-9:
+        # An exponent of exactly zero is common, and at large n its rounding would show.
+        form = next(f for f, fitted in zip(_NEAR_ZERO, tails, strict=True) if fitted is tail)
+        count = int(found.t.searchsorted(tail.origin)) + 1
+        tail = _fit(form._replace(sloped=False), *(values[:count] for values in points))
+    behaviour = f"it behaves like x**{tail.slope - 1:.4g} near 0"
+    if tail.slope > 0:
+        raise ValueError(FINITE_MASS.format(behaviour))
+    if tail.slope < -1 + 1e-9:
+        raise ValueError(f"x * levy(x) must be integrable near 0, but {behaviour}")
+    return tail
+
+
+def tail_near_infinity(found: Survey) -> Tail:
+    points = [values[_middle(found) :][::-1] for values in (found.t, found.g, found.tolerance)]
+    tails = []
+    for form in _NEAR_INFINITY:
+        tails.append(tail := _longest_fit(form, *points))
+        if tail.fits and tail.origin == points[0][-1]:
+            break
+    decaying = [tail for tail in tails if tail.power == 0 or tail.size < 0]
+    tail = _best(decaying, -1)
+    if tail.power == 0 and tail.slope > -1e-9:
+        raise ValueError(
+            f"levy must be integrable at large x, but it behaves like x**{tail.slope - 1:.4g} there"
+        )
+    return tail
