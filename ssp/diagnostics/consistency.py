@@ -1,4 +1,4 @@
-"""Posterior consistency, after Jang, Lee and Lee (2010), Statistica Sinica 20, 581-593."""
+"""Posterior consistency, after Jang, Lee and Lee (2010), Statistica Sinica."""
 
 from ssp.data.truth import Truth
 from ssp.diagnostics.conditions import check_prior

@@ -11,7 +11,7 @@ import numpy as np
 from ssp.support.arrays import Floats
 
 _LEAST_POWER = 0.1
-_POWER_SPREAD = 0.25  # the most that the power may vary over the three decades
+_POWER_SPREAD = 0.25  # the share by which the power may vary over the three decades
 _POWER_DRIFT = 0.01  # a change in the power that is too small to matter
 _SMALL = 0.05
 _SETTLED = 0.02  # the largest last step, as a share of the value
@@ -40,7 +40,7 @@ def _is_steady(powers: Floats) -> bool:
     before, last = np.abs(np.diff(powers))
     return bool(
         np.abs(powers).min() >= _LEAST_POWER
-        and np.ptp(powers) <= _POWER_SPREAD * min(np.abs(powers).max(), 1)
+        and np.ptp(powers) <= _POWER_SPREAD * np.abs(powers).max()
         and last <= max(_POWER_DRIFT, 0.8 * before)
     )
 
