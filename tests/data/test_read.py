@@ -3,6 +3,7 @@ import contextlib
 import gzip
 import io
 import lzma
+import signal
 import tracemalloc
 import warnings
 import zipfile
@@ -14,6 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ssp
+from ssp.data.files.scan import _Body
 
 OAKS = {"oak": 1200, "elm": 3, "ash": 1}
 TABLE = "species,count\noak,1200\nelm,3\nash,1\n"
@@ -272,6 +274,19 @@ def test_text_beyond_the_first_lines(encoding):
 def test_numbers_that_turn_to_text():
     tally = one("1\n2\n" * 200 + "a\n", format="observations")
     assert counts_of(tally) == {"1": 200, "2": 200, "a": 1}
+
+
+def test_ctrl_c_is_not_taken_for_a_bad_file(monkeypatch):
+    # The handler of SIGINT raises from C, which pandas turns into a ParserError.
+    monkeypatch.setattr(_Body, "read", lambda *_: signal.default_int_handler(2, None))
+    with pytest.raises(KeyboardInterrupt):
+        read("1\n2\n", format="observations")
+
+
+def test_a_long_archive_cut_short():
+    text = "\n".join(map(str, range(100_000)))
+    with pytest.raises(ValueError, match="cut short"):
+        read(gzip.compress(text.encode(), 1)[:-500], format="observations")
 
 
 def test_floats_keep_every_bit():

@@ -38,7 +38,8 @@ def read_observations(table: Table, column: int) -> Reading:
         phrase = f"one observation a line, under the header {quoted(table.names[0])}"
     else:
         first = quoted(table.head[0][0])
-        if 0 < 20 * tally.singletons < tally.n and tally.counts[0] == 1:
+        few_singletons = 0 < 20 * tally.singletons < tally.n
+        if few_singletons and not table.is_numeric(column) and tally.counts[0] == 1:
             table.note(
                 f"The first line, {first}, never recurs;"
                 f" if it is a header, pass {option('header', True)}."

@@ -73,6 +73,8 @@ class Scanner:
                             raise self._overlong(frame.index[overlong.argmax()] + 1)
                     yield columns[: self.width]
         except pd.errors.ParserError as error:
+            if "Calling read" in str(error):  # how pandas reports Ctrl-C during a read
+                raise KeyboardInterrupt from None
             raise self._explain(str(error)) from error
 
     def _without_padding(self, line: str) -> str:
