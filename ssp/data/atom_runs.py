@@ -67,15 +67,19 @@ class AtomRuns:
     def _mass_before(self) -> Floats:
         return np.append(0.0, np.cumsum(self.masses))
 
+    @cached_property
+    def _all_listed(self) -> bool:
+        return bool((self.widths == 1).all())
+
     def cdf(self, x: Floats) -> Floats:
-        if not self.starts.size:
-            return np.zeros_like(x)
+        if self._all_listed:
+            return self._mass_before[np.searchsorted(self.starts + self.shift, x, "right")]
         run, taken = self._locate(x)
         return self._mass_before[run] + _leading_mass(self.parabolas[run], taken)
 
     def landmarks(self, count: int) -> Floats:
         """At most `count` atoms, evenly spread by weight; none with 1 / count of it is left out."""
-        if self.starts.size <= count and (self.widths == 1).all():
+        if self.starts.size <= count and self._all_listed:
             return self.starts + self.shift
         levels = (np.arange(count) + 0.5) / count * self._mass_before[-1]
         run = np.searchsorted(self._mass_before, levels) - 1
@@ -85,7 +89,7 @@ class AtomRuns:
 
     def cut(self, points: Floats) -> "AtomRuns":
         """The same atoms, with each run wholly on one side of each point."""
-        if (self.widths == 1).all():
+        if self._all_listed:
             return self
         run, taken = self._locate(points)
         cuts = (self.starts[run] + taken)[taken < self.widths[run]]
