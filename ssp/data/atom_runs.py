@@ -43,7 +43,8 @@ class AtomRuns:
         """From a pmf on the whole numbers from `low` to `high`, smooth away from `centre`."""
         below, above = _reach(pmf, centre, -1), _reach(pmf, centre, 1)
         edges = np.unique(np.clip(np.concatenate([below, above, above[-1:] + 1]), low, high + 1))
-        starts, widths, finished = edges[:-1], np.diff(edges), []
+        starts, widths = edges[:-1], np.diff(edges)
+        finished: list[tuple[Floats, Floats, Floats]] = []
         while starts.size and starts.size + sum(part[0].size for part in finished) < _MAX_RUNS:
             middle = widths // 2
             weights = pmf(starts + np.stack([0 * widths, middle, widths - 1]))
@@ -110,9 +111,11 @@ class AtomRuns:
 
 def _reach(pmf: Callable[[Floats], Floats], centre: float, direction: int) -> Floats:
     """Points ever wider apart, from the centre out to where the mass has faded."""
-    far = np.floor(LISTED * 2 ** (np.arange(64 * 190) / 64))
+    far = np.floor(LISTED * np.exp2(np.arange(64 * 190) / 64))
     faded = np.append(~(pmf(centre + direction * far[::64]) * far[::64] > _NEGLIGIBLE), True)
-    return centre + direction * np.append(np.arange(LISTED), far[: 64 * np.argmax(faded) + 1])
+    return centre + direction * np.append(
+        np.arange(LISTED, dtype=np.float64), far[: 64 * np.argmax(faded) + 1]
+    )
 
 
 def _through(weights: Floats, widths: Floats) -> Floats:

@@ -8,7 +8,13 @@ import socket
 import subprocess
 import sys
 import time
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import (
+    CancelledError,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+)
 from pathlib import Path
 
 import numpy as np
@@ -110,6 +116,17 @@ def test_a_failed_task_raises_and_loses_no_finished_work(rng, tmp_path, short_sl
     assert not again.blocks
     assert run.to_frame().equals(simulate(**JOB).to_frame()) == (rng == 1)
     assert [path.name for path in tmp_path.iterdir()] == ["run"]
+
+
+def test_a_cancelled_task_ends_the_run():
+    class Cancelling(Executor):
+        def submit(self, *_):
+            future = Future()
+            future.cancel()
+            return future
+
+    with pytest.raises(CancelledError):
+        simulate(**JOB, executor=Cancelling())
 
 
 # The command, slowed so that it is surely in the middle of its stream when it is stopped.

@@ -61,8 +61,9 @@ def _submit_all(
             while waiting and len(running) < at_once:
                 block = waiting.popleft()
                 running[executor.submit(advance, plan, block)] = block
-            # The timeout lets Windows deliver Ctrl-C.
-            finished, _ = wait(running, timeout=0.25, return_when=FIRST_COMPLETED)
+            # The timeout lets Windows deliver Ctrl-C, and `wait` can overlook a cancelled task.
+            wait(running, timeout=0.25, return_when=FIRST_COMPLETED)
+            finished = [future for future in running if future.done()]
             for future in sorted(finished, key=lambda future: future.exception() is not None):
                 outcome = future.result()
                 record(running.pop(future), outcome)
