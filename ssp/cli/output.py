@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ssp.support.files import atomic_write
@@ -37,10 +37,15 @@ def write_csv(path: str, header: Sequence[str], rows: Iterable[Iterable[Any]]) -
 
 def write_columns(path: str, columns: Mapping[str, Any]) -> None:
     """A CSV file from named columns of one length: arrays, lists, or those of a DataFrame."""
-    lists = [
-        column.tolist() if hasattr(column, "tolist") else column for _, column in columns.items()
-    ]
-    write_csv(path, list(columns), zip(*lists, strict=True))
+    values = [_values(column) for _, column in columns.items()]
+    write_csv(path, list(columns), zip(*values, strict=True))
+
+
+def _values(column: Any) -> Iterator[Any]:
+    """A block at a time: as Python objects, numbers take four times the memory."""
+    for start in range(0, len(column), 4096):
+        block = column[start : start + 4096]
+        yield from block.tolist() if hasattr(block, "tolist") else block
 
 
 def _plain(value: Any) -> Any:
