@@ -15,7 +15,7 @@ class Progress:
 
     def __init__(self, total: float, unit: str, enabled: bool = True) -> None:
         self._total, self._unit, self._enabled = total, unit, enabled
-        self._done = 0.0
+        self._done: float = 0
         self._start = time.monotonic()
         self._bar: Any = None
         self._lock = threading.Lock()

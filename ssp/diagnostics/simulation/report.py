@@ -76,8 +76,9 @@ def _shown(sizes: np.ndarray) -> list[int]:
 
 
 def _medians(run: "Run", names: list[str], column: int) -> list[float | None]:
-    """None where any replicate has no value."""
-    medians = (float(np.median(run[name][:, column])) if name in run else np.nan for name in names)
+    """Lower medians, which keep counts whole; None where any replicate has no value."""
+    columns = (run[name][:, column] if name in run else [np.nan] for name in names)
+    medians = (np.quantile(values, 0.5, method="lower").item() for values in columns)
     return [None if math.isnan(median) else median for median in medians]
 
 
