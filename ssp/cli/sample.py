@@ -7,6 +7,7 @@ with --counts, how often each species appeared, which needs no memory for the dr
 import argparse
 import sys
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -39,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
         check_labels(args.n, "--counts")
     kind = "counts" if args.counts else "labels" if prior.base is None else "values"
     draw = {"counts": prior.sample_counts, "labels": prior.sample_labels, "values": prior.sample}
-    numbers = draw[kind](args.n, rng=args.seed)
+    numbers: Any = draw[kind](args.n, rng=args.seed)
     blocks = _as_lines(numbers)
     if args.json:
         k = numbers.size if args.counts else np.unique(numbers).size

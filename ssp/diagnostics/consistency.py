@@ -76,12 +76,9 @@ def _judge(prior: SpeciesSampling, truth: Truth, found: Findings) -> Verdict:
         truth.diffuse_mass and prior.base is not None and same_law(truth.diffuse, prior.base)
     )
     consistent, because = _decide(found, truth, matched)
-    if consistent is not None:
-        reason = f"By {_grounds(found, consistent)}, {because}."
-    elif found.evidence is None:
+    reason = f"{because}; this follows from {_grounds(found, consistent)}."
+    if found.evidence is None:
         reason = f"No limit is known for this prior, and {found.source}."
-    else:
-        reason = f"By {found.source}, {because}."
     limit = _limit_measure(prior, truth, found)
     return Verdict(
         prior,
@@ -106,36 +103,36 @@ def _decide(found: Findings, truth: Truth, matched: bool) -> tuple[bool | None, 
             "" if found.atom_factor is None else f" ({found.atom_factor:.4g} times the truth's)"
         )
         even = f", even though {same}" if matched else ""
-        return False, f"the atoms keep the wrong weights{factor}{even}"
+        return False, f"The atoms keep the wrong weights{factor}{even}"
     if p and truth.diffuse_mass and not matched:
         return False, (
-            f"the probability of a new species tends to {p:.4g}, not 0, so the base measure keeps"
-            " that share of the posterior, which belongs to the truth's diffuse part"
+            f"The probability of a new species tends to {p:.4g}, not 0, so the base measure keeps"
+            " that share of the posterior for ever"
         )
     if found.smooth and found.atom_condition:
         if truth.separable and truth.diffuse_mass == 0:
-            return True, "the truth is discrete, and each atom comes to have its true weight"
+            return True, "The truth is discrete, and each atom comes to have its true weight"
         if truth.separable and matched:
-            return True, f"it does no harm what share new species keep, as {same}"
+            return True, f"Whatever share new species keep does no harm, as {same}"
         if p == 0:
-            return True, "the base measure's share vanishes, and the data's frequencies take over"
+            return True, "The base measure's share vanishes, and the data's frequencies take over"
     return None, _doubt(found)
 
 
 def _doubt(found: Findings) -> str:
     if found.smooth is False:
-        return "smoothness (4.2) fails, so neither Proposition 2 nor Theorem 4 applies"
+        return "Smoothness (4.2) fails, so neither Proposition 2 nor Theorem 4 applies"
     parts = {
         "the probability of a new species": found.prob_new,
         "the gap on the atoms (4.5)": found.atom_condition,
         "S_n (4.2)": found.smooth,
     }
     unknown = " or ".join(name for name, value in parts.items() if value is None)
-    return f"no limit shows for {unknown}: the values neither settle nor fall as a power of n"
+    return f"No limit shows for {unknown}: the values neither settle nor fall as a power of n"
 
 
-def _grounds(found: Findings, consistent: bool) -> str:
-    if found.evidence == "theorem":
+def _grounds(found: Findings, consistent: bool | None) -> str:
+    if consistent is None or found.evidence == "theorem":
         return found.source
     if consistent:
         result = "Proposition 2" if found.prob_new == 0 else "Theorem 4"

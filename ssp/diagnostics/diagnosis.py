@@ -181,7 +181,7 @@ class Diagnosis(Curves):
         discrete = self.prior.limit(0.0)
         safe = discrete is not None and stated(discrete, 0).atom_condition and discrete.smooth
         return (
-            f"If they come from a diffuse part, then by {limit.source} {harm}."
+            f"If they come from a diffuse part, then {harm}, by {limit.source}."
             f"{' If the truth is discrete, it is consistent.' if safe else ''}"
             " No finite sample can tell a diffuse part from many rare atoms."
         )

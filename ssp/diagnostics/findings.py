@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from ssp.diagnostics.trends import limit_of
+from ssp.diagnostics.trends import is_levelling_off, limit_of
 from ssp.diagnostics.typical import PER_DECADE, Path, typical_sample
 from ssp.priors.base import SpeciesSampling
 from ssp.priors.records import Limit
@@ -60,14 +60,13 @@ def computed(prior: SpeciesSampling, truth: "Truth", path: Path) -> Findings:
         return Findings(
             f"its prediction rule ends at n = {n:.0e}, too soon to tell this truth's parts apart"
         )
-    odds = _limit_of_ratio(path["prob_new"], path["seen_mass"], rare)
     atom_condition = diffuse_mass == 1 or _atom_condition(path, rare)
     return Findings(
         f"the prediction rule on typical samples up to n = {n:.0e}",
         "numerical",
         _is_smooth(path),
         atom_condition,
-        prob_new=None if odds is None else 1.0 if odds == math.inf else odds / (1 + odds),
+        _prob_new(path, rare),
         atom_factor=1.0 if atom_condition else _atom_factor(prior, truth, path),
     )
 
@@ -81,6 +80,14 @@ def _limit_of_ratio(values: Floats, mass: Floats, rare: float) -> float | None:
     with np.errstate(all="ignore"):
         limit = limit_of(_last_decades(values / mass[: values.size]))
     return None if limit and rare > 2 * _RARE * limit else limit
+
+
+def _prob_new(path: Path, rare: float) -> float | None:
+    new, seen = path["prob_new"], path["seen_mass"]
+    odds = _limit_of_ratio(new, seen, rare)
+    if odds is None or (odds == 0 and is_levelling_off(new[-6:] / seen[-6:])):
+        return None
+    return 1.0 if odds == math.inf else odds / (1 + odds)
 
 
 def _atom_condition(path: Path, rare: float) -> bool | None:

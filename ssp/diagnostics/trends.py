@@ -16,6 +16,7 @@ _POWER_DRIFT = 0.01  # a change in the power that is too small to matter
 _SMALL = 0.05
 _SETTLED = 0.02  # the largest last step, as a share of the value
 _ROUNDING = 1e-6
+_LEAST_BEND = 1e-12
 
 
 def limit_of(values: Floats) -> float | None:
@@ -43,6 +44,14 @@ def _is_steady(powers: Floats) -> bool:
         and np.ptp(powers) <= _POWER_SPREAD * np.abs(powers).max()
         and last <= max(_POWER_DRIFT, 0.8 * before)
     )
+
+
+def is_levelling_off(values: Floats) -> bool:
+    """Whether a fall, at evenly log-spaced sizes, flattens more at every step, however slightly."""
+    if not (values > 0).all():
+        return False
+    bends = np.diff(np.log(values), 2)
+    return bool(bends[0] > _LEAST_BEND and (bends[1:] > 1.1 * bends[:-1]).all())
 
 
 def _settled_value(values: Floats) -> float | None:

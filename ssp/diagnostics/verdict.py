@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _EVIDENCE = {
     "theorem": "a theorem of Jang, Lee and Lee (2010)",
     "derived": "a derived limit, confirmed numerically but not proved",
-    "numerical": "a computation at finite n, not a proof",
+    "numerical": "a computation, not a proof",
 }
 _STATES = {True: "holds", False: "fails", None: "not known"}
 

@@ -23,7 +23,7 @@ def test_consistency(shell):
     assert (result["consistent"], result["evidence"], result["prob_new"]) == (False, "theorem", 0.3)
     assert list(result["limit"].values()) == pytest.approx([0.4, 0.3, 0.3])
     assert result["distance"] == pytest.approx(0.3 * (2 * stats.norm.cdf(1) - 1))
-    assert shell.out(f"{VERDICT} --plot limit.SVG").startswith("Inconsistent. By Theorem 1")
+    assert shell.out(f"{VERDICT} --plot limit.SVG").startswith("Inconsistent. The probability")
     assert "<svg" in Path("limit.SVG").read_text(encoding="utf-8")
 
 

@@ -46,7 +46,7 @@ def test_computation_finds_each_stated_limit(case):
 
 
 @given(
-    discount=st.sampled_from([0, 1e-9, 1e-4, 0.01, 0.5, 0.99]),
+    discount=st.sampled_from([0, 1e-6, 1e-4, 0.01, 0.5, 0.99]),
     power=st.floats(-3, 16),
     truth=st.sampled_from(
         [*TRUTHS, ssp.Truth(stats.randint(0, 10**13)), ssp.Truth({0: 0.999}, MU)]
@@ -55,10 +55,7 @@ def test_computation_finds_each_stated_limit(case):
 def test_computation_is_right_or_silent(discount, power, truth):
     prior = ssp.PitmanYor(discount, 10**power)
     found = ssp.consistency(without_its_limit(prior), truth)
-    # What it cannot see is a limit far below the last value computed.
-    hidden = discount * truth.diffuse_mass < 0.03 * found.path["prob_new"][-1]
-    wrong = found.consistent not in (None, ssp.consistency(prior, truth).consistent)
-    assert not wrong or (hidden and found.consistent)
+    assert found.consistent in (None, ssp.consistency(prior, truth).consistent)
     assert (found.evidence is None) == (found.consistent is None)
 
 
@@ -115,6 +112,22 @@ def test_a_typed_eppf():
     verdict = ssp.consistency(ssp.SpeciesSampling.from_eppf(ewens), MIXED)
     assert (verdict.consistent, verdict.prob_new) == (True, 0)
     assert "Proposition 2" in verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("levy", "atom_factor"),
+    [
+        (lambda x: (np.exp(-x) + np.exp(-2 * x)) / x, 1),
+        (lambda x: np.exp(-x) * (1 / x + 9), 10 / (9 * 1.6)),
+    ],
+    ids=["generalized Dirichlet", "extra large jumps"],
+)
+def test_a_typed_levy_density(levy, atom_factor):
+    prior = ssp.PoissonKingman(levy, base=NU)
+    for twin in (prior, without_its_limit(prior)):
+        verdict = ssp.consistency(twin, MIXED)
+        assert (verdict.consistent, verdict.prob_new) == (atom_factor == 1, 0)
+        assert verdict.limit.atom_mass == pytest.approx(0.4 * atom_factor, rel=1e-3)
 
 
 def test_a_typed_rule_that_runs_out_of_species():
