@@ -186,9 +186,11 @@ cdef class AuxiliaryLocationModel(LocationModel):
         return 0
 
     cdef int log_base(self, double *means, Py_ssize_t count) except -1 nogil:
+        cdef Py_ssize_t i
         with gil:
-            values = np.asarray(<double[:count]>means)
-            values[:] = self.log_density(values.copy())
+            logs = self.log_density(np.array([means[i] for i in range(count)])).tolist()
+            for i in range(count):
+                means[i] = logs[i]
         return 0
 
     cdef void score_offers(

@@ -141,7 +141,8 @@ class LocationMixture(MixtureModel):
         values = self.units.origin.item() + self.units.root.item() * means
         with np.errstate(all="ignore"):
             logs = self.base.law.logpdf(values)
-        if np.isnan(logs).any():
-            raise ValueError(f"base={self.base} has density NaN at {values[np.isnan(logs)][0]}")
-        # A pole at the edge of the support would hold a mean for ever.
-        return np.where(logs == np.inf, -np.inf, logs + self.units.log_volume)
+        if not logs.max() < np.inf:
+            if np.isnan(logs).any():
+                raise ValueError(f"base={self.base} has density NaN at {values[np.isnan(logs)][0]}")
+            logs[logs == np.inf] = -np.inf  # a pole would hold a mean for ever
+        return logs + self.units.log_volume

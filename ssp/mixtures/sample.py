@@ -1,6 +1,7 @@
 """The measurements: their checks, their own scale, and the units that the samplers work in."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -137,7 +138,7 @@ class Units:
     origin: Floats
     root: Floats
 
-    @property
+    @cached_property
     def log_volume(self) -> float:
         return float(np.log(np.diag(self.root)).sum())
 
