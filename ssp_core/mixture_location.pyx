@@ -76,13 +76,12 @@ cdef class LocationModel(Model):
             scale += 0.5 * within(trial, slot)
         return shape, scale
 
-    cdef void guide(self, Clusters trial) noexcept nogil:
+    cdef double guide(self, Clusters trial, Py_ssize_t part) noexcept nogil:
         cdef double shape, scale, variance
-        cdef Py_ssize_t part
         shape, scale = self.variance_law(trial, FIRST, WHOLE)
-        for part in range(2):
-            variance = scale / max(shape, 1) * (1 + 1 / size_of(trial, part))
-            set_normal(normal_of(trial, part), average(moments_of(trial, part), 1, 0), variance)
+        variance = scale / shape * (1 + 1 / size_of(trial, part))
+        set_normal(normal_of(trial, part), average(moments_of(trial, part), 1, 0), variance)
+        return 2 * shape
 
     cdef double log_evidence(
         self, Clusters trial, Py_ssize_t start, Py_ssize_t stop, bint proposed, Rng *rng

@@ -30,9 +30,9 @@ cdef class Model:
 
     # Begin a trial that leaves alone all but two slots, which may be the same.
     cdef void focus(self, Clusters clusters, Py_ssize_t a, Py_ssize_t b) noexcept nogil
-    # Normals that approximate the law of the next point of each part. They steer proposals
-    # only, so they need not be exact.
-    cdef void guide(self, Clusters trial) noexcept nogil
+    # The Student law of a part's next point: its centre and scale go in the part's normal, and
+    # its degrees of freedom are returned. It only steers proposals, so it need not be exact.
+    cdef double guide(self, Clusters trial, Py_ssize_t part) noexcept nogil
     # The log Bayes factor of the parts against the whole, in `gain`. The side being proposed
     # gets whatever parameters the model cannot integrate out.
     cdef int weigh(self, Clusters trial, bint splitting, Rng *rng, double *gain) except -1 nogil

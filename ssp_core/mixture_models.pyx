@@ -26,8 +26,8 @@ cdef class Model:
     cdef void focus(self, Clusters clusters, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
         pass
 
-    cdef void guide(self, Clusters trial) noexcept nogil:
-        pass
+    cdef double guide(self, Clusters trial, Py_ssize_t part) noexcept nogil:
+        return 0
 
     cdef int weigh(self, Clusters trial, bint splitting, Rng *rng, double *gain) except -1 nogil:
         return 0

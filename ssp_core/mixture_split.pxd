@@ -14,6 +14,7 @@ cdef class SplitMerge:
     cdef Clusters trial
     cdef Py_ssize_t first, second  # the anchors
     cdef Py_ssize_t size  # how many other points their clusters hold
+    cdef double freedoms[2]  # of the parts' Student laws; zero where a normal will do
     cdef int32_t[::1] members
     cdef uint8_t[::1] parts
     cdef double[::1] gathered
@@ -25,4 +26,6 @@ cdef class SplitMerge:
     cdef int log_odds(self, bint splitting, double *odds) except -1 nogil
     cdef void gather(self) noexcept nogil
     cdef double allocate(self, bint splitting, double floor) noexcept nogil
+    cdef void refit(self, Py_ssize_t part) noexcept nogil
+    cdef void fatten(self, Py_ssize_t part, double *scores, int count) noexcept nogil
     cdef double allocate_block(self, Py_ssize_t start, int count, bint splitting) noexcept nogil

@@ -1,7 +1,7 @@
 """Metropolis-Hastings moves that split a cluster or merge two.
 
 Two points are drawn as anchors (Jain and Neal 2004). If they share a cluster, its other points are
-dealt out between them in turn (Dahl 2003); if not, their clusters are merged. The two normals
+dealt out between them in turn (Dahl 2003); if not, their clusters are merged. The two laws
 that steer the deal are refitted only each time the parts have grown by a quarter, so that the
 points in between can be scored as vectors.
 """
@@ -13,10 +13,13 @@ from ssp_core.mixture_clusters cimport (
     Clusters, Partition, add_point, moments_of, normal_of, pool_moments, size_of
 )
 from ssp_core.mixture_models cimport FIRST, SECOND, WHOLE, Model
-from ssp_core.mixture_normals cimport LANES, LOG_WEIGHT, Block, Choices, choose, score
+from ssp_core.mixture_normals cimport LANES, LOG_HEIGHT, LOG_WEIGHT, Block, Choices, choose, score
 from ssp_core.variates cimport Rng, exponential, uniform
 
 import numpy as np
+
+# With this many degrees of freedom for each dimension, a normal can stand in for Student's law.
+cdef double NEARLY_NORMAL = 12
 
 
 @cython.final
@@ -131,17 +134,32 @@ cdef class SplitMerge:
             self.trial.clear_moments(part)
             add_point(moments_of(self.trial, part), data.points + anchor, data.stride, data.d)
         while done < self.size and log_chance > floor:
-            self.model.guide(self.trial)
-            for part in range(2):
-                normal_of(self.trial, part)[LOG_WEIGHT] = log(
-                    size_of(self.trial, part) - self.partition.discount
-                )
+            self.refit(FIRST)
+            self.refit(SECOND)
             stop = min(done + 1 + done // 4, self.size)
             while done < stop:
                 count = <int>min(stop - done, LANES)
                 log_chance += self.allocate_block(done, count, splitting)
                 done += count
         return log_chance
+
+    cdef void refit(self, Py_ssize_t part) noexcept nogil:
+        cdef double freedom = self.model.guide(self.trial, part), half = 0.5 * self.trial.d
+        cdef double *normal = normal_of(self.trial, part)
+        normal[LOG_WEIGHT] = log(size_of(self.trial, part) - self.partition.discount)
+        self.freedoms[part] = freedom if freedom < NEARLY_NORMAL * self.trial.d else 0
+        if self.freedoms[part]:
+            freedom *= 0.5
+            normal[LOG_HEIGHT] += lgamma(freedom + half) - lgamma(freedom) - half * log(freedom)
+
+    cdef void fatten(self, Py_ssize_t part, double *scores, int count) noexcept nogil:
+        """Turn a normal's scores into Student's."""
+        cdef const double *normal = normal_of(self.trial, part)
+        cdef double top = normal[LOG_WEIGHT] + normal[LOG_HEIGHT], freedom = self.freedoms[part]
+        cdef double power = 0.5 * (freedom + self.trial.d), rate = 2 / freedom
+        cdef int lane
+        for lane in range(count):
+            scores[lane] = top - power * log(1 + rate * (top - scores[lane]))
 
     cdef double allocate_block(self, Py_ssize_t start, int count, bint splitting) noexcept nogil:
         cdef Block data = self.partition.data
@@ -159,6 +177,9 @@ cdef class SplitMerge:
         for lane in range(LANES):
             choices.uniforms[lane] = uniform(self.rng)
         score(Block(x, LANES, data.d), self.trial.normals, 2, table)
+        for part in range(2):
+            if self.freedoms[part]:
+                self.fatten(part, table + part * LANES, count)
         choose(table, 2, &choices)
         for lane in range(count):
             if splitting:

@@ -172,17 +172,16 @@ cdef class WishartModel(Model):
             self.open(0, moments_of(clusters, slot), normal_of(clusters, slot), rng)
         return 0
 
-    cdef void guide(self, Clusters trial) noexcept nogil:
-        cdef Py_ssize_t d = self.d, part, i
-        cdef double count, factor
-        cdef double *normal
-        for part in range(2):
-            count, normal = moments_of(trial, part)[COUNT], normal_of(trial, part)
-            self.condition(moments_of(trial, part), normal)
-            factor = sqrt(max(self.dof + count - d - 1, 1) / (1 + 1 / (self.weight + count)))
-            for i in range(triangle(d)):
-                normal[MEAN + d + i] *= factor
-            normal[LOG_HEIGHT] = log_determinant(normal + MEAN + d, d)
+    cdef double guide(self, Clusters trial, Py_ssize_t part) noexcept nogil:
+        cdef Py_ssize_t d = self.d, i
+        cdef double count = moments_of(trial, part)[COUNT], freedom = self.dof + count - d + 1
+        cdef double factor = sqrt(freedom / (1 + 1 / (self.weight + count)))
+        cdef double *normal = normal_of(trial, part)
+        self.condition(moments_of(trial, part), normal)
+        for i in range(triangle(d)):
+            normal[MEAN + d + i] *= factor
+        normal[LOG_HEIGHT] = log_determinant(normal + MEAN + d, d)
+        return freedom
 
     cdef int weigh(self, Clusters trial, bint splitting, Rng *rng, double *gain) except -1 nogil:
         gain[0] = self.log_evidence(trial, FIRST) + self.log_evidence(trial, SECOND)

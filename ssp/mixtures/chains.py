@@ -131,15 +131,14 @@ class Sampler:
     def _warm_start(self, index: int, burn: int, generator: "Generator") -> Chain:
         """Start on a few points, where moves are cheap and easy, and quadruple them in stages.
 
-        Chains start in turn from one cluster and from a cluster for each point, so that their
-        agreement means something.
+        Chains start in turn from one cluster and from many, so that their agreement means something.
         """
-        stages = [self._n]
-        while stages[-1] > _FIRST_POINTS:
+        stages, d = [self._n], len(self._columns)
+        while stages[-1] > _FIRST_POINTS * d:
             stages.append(stages[-1] // 4)
         points = stages.pop()
-        groups = int(min(points, self._prior.max_species)) if index % 2 else 1
-        chain = self.start(np.arange(points, dtype=np.int32) % groups, generator)
+        groups = min(points // (4 * d - 3), self._prior.max_species) if index % 2 else 1
+        chain = self.start(_cells(self._columns[:, :points].T, int(groups), generator), generator)
         for following in reversed(stages):
             self._tune(chain)
             chain.advance(max(burn // 10, 10_000 // points))
@@ -171,6 +170,13 @@ class Sampler:
         rows[:, LOG_WEIGHT] = log_of(joins)
         clusters = Mixtures.of_lengths(rows, counts)
         return Draws(clusters, sizes, new[which], kept, np.concatenate(labels), self._order)
+
+
+def _cells(z: Floats, most: int, generator: "Generator") -> Labels:
+    """Label each point by the nearest of some of the points, chosen at random."""
+    centres = generator.choice(z, max(most, 1), replace=False)
+    nearest = np.argmin([((z - centre) ** 2).sum(axis=1) for centre in centres], axis=0)
+    return np.unique(nearest, return_inverse=True)[1].astype(np.int32)
 
 
 def _record(chain: Chain, keep: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -56,7 +56,7 @@ class Kernel(ABC):
 
 def _cluster_covariance(sample: Sample) -> Floats:
     """The prior guess: clusters of this shape fill the data's volume about five times over."""
-    return sample.covariance() * 30 ** (-1 / sample.d)
+    return sample.covariance() * sample.fullness * 30 ** (-1 / sample.d)
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ class NormalInverseGamma(Kernel):
         self._require_line(sample)
         variance = CommonVariance(self.shape, self.scale).completed(sample)
         mean = sample.centre().item() if self.mean is None else self.mean
-        return type(self)(mean, self.weight or _WEIGHT, variance.shape, variance.scale)
+        return type(self)(mean, self.weight or _WEIGHT * sample.fullness, variance.shape, variance.scale)
 
     def model(self, sample: Sample, prior: Gibbs) -> MixtureModel:
         self._refuse_base(prior)
@@ -152,17 +152,17 @@ class NormalInverseWishart(Kernel):
 
     def completed(self, sample: Sample) -> Self:
         d = sample.d
-        dof = check_number("dof", self.dof or d - 1 + 2 * _SHAPE, d - 1)
+        dof = check_number("dof", self.dof or 2 * (d + 1), d - 1)
         mean, scale = self.mean, self.scale
         if scale is None:
-            scale = _cluster_covariance(sample) * (dof - d + 1) / _SHAPE
+            scale = _cluster_covariance(sample) * dof / 2
         mean = sample.centre() if mean is None else mean
         mean = np.full(d, mean) if np.ndim(mean) == 0 else mean
         scale = scale * np.eye(d) if np.ndim(scale) == 0 else scale
         for name, value in [("mean", mean), ("scale", scale)]:
             if len(value) != d:
                 raise ValueError(f"{name} has shape {np.shape(value)}, but x has {d} column(s)")
-        return type(self)(mean, self.weight or _WEIGHT, dof, scale)
+        return type(self)(mean, self.weight or _WEIGHT * sample.fullness, dof, scale)
 
     def model(self, sample: Sample, prior: Gibbs) -> MixtureModel:
         self._refuse_base(prior)

@@ -1,5 +1,6 @@
 """The measurements: their checks, their own scale, and the units that the samplers work in."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,6 +17,7 @@ LARGEST = 1e100
 _FENCE = 5
 # Columns are collinear if some combination of them, standardized, has a smaller variance.
 _COLLINEAR = 1e-12
+_ENTROPY_POINTS, _NEIGHBOUR = 500, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,12 +67,34 @@ class Sample:
         return bulk(self.points).mean(axis=0)
 
     def covariance(self) -> Floats:
-        """Of all but far outliers, which would otherwise blur every cluster."""
+        """The covariance of all but far outliers, which would otherwise blur every cluster."""
         for points in (bulk(self.points), self.points):
             flaw = self._flaw(points)
             if flaw is None:
                 return np.atleast_2d(np.cov(points, rowvar=False))
         raise ValueError(flaw)
+
+    @cached_property
+    def fullness(self) -> float:
+        """The factor on the covariance that gives a normal law the entropy of the data.
+
+        It is about one for a single group, and small for groups that lie far apart. The entropy
+        is Kozachenko and Leonenko's, from the distances between neighbours that are not tied.
+        """
+        points = bulk(self.points)
+        if len(points) > _ENTROPY_POINTS:
+            points = np.random.default_rng(0).choice(points, _ENTROPY_POINTS, replace=False)
+        points = np.unique(points, axis=0)
+        m, d = points.shape
+        if m <= 2 * _NEIGHBOUR or self._flaw(points):
+            return 1.0
+        root = np.linalg.cholesky(np.atleast_2d(np.cov(points, rowvar=False)))
+        z = Units(points.mean(axis=0), root).standardize(points)
+        squares = sum(np.subtract.outer(column, column) ** 2 for column in z.T)
+        reach = np.partition(squares, _NEIGHBOUR, axis=1)[:, _NEIGHBOUR]
+        crowd = np.sum(1 / np.arange(_NEIGHBOUR, m)) - math.lgamma(d / 2 + 1)
+        power = np.exp(np.log(reach + 1e-300).mean() + 2 * crowd / d) / (2 * math.e)
+        return float(np.clip(power, 1e-8, 1))
 
     def _flaw(self, points: Floats) -> str | None:
         """Why these points give no scale."""
