@@ -14,12 +14,14 @@ cdef class SplitMerge:
     cdef Clusters trial
     cdef Py_ssize_t first, second  # the anchors
     cdef Py_ssize_t size  # how many other points their clusters hold
+    cdef double roots  # the sum of the square roots of the clusters' sizes
     cdef double freedoms[2]  # of the parts' Student laws; zero where a normal will do
     cdef int32_t[::1] members
     cdef uint8_t[::1] parts
     cdef double[::1] gathered
 
     cdef int attempt(self, Rng *rng) except -1 nogil
+    cdef void draw_anchors(self) noexcept nogil
     cdef int split(self, double threshold) except -1 nogil
     cdef int merge(self, double threshold) except -1 nogil
     cdef void adopt(self, Py_ssize_t slot, Py_ssize_t part) noexcept nogil

@@ -2,11 +2,11 @@
 
 Two points are drawn as anchors (Jain and Neal 2004). If they share a cluster, its other points are
 dealt out between them in turn (Dahl 2003); if not, their clusters are merged. The two laws
-that steer the deal are refitted only each time the parts have grown by a quarter, so that the
+that steer the deal are refitted only each time the parts have grown by a third, so that the
 points in between can be scored as vectors.
 """
 cimport cython
-from libc.math cimport INFINITY, lgamma, log
+from libc.math cimport INFINITY, lgamma, log, sqrt
 from libc.stdint cimport int32_t
 
 from ssp_core.mixture_clusters cimport (
@@ -34,15 +34,33 @@ cdef class SplitMerge:
         self.gathered = np.zeros(partition.d * LANES)
 
     cdef int attempt(self, Rng *rng) except -1 nogil:
-        cdef Py_ssize_t n = self.partition.n
         cdef const int32_t *labels = self.partition.labels
         self.rng = rng
-        self.first = <Py_ssize_t>(uniform(rng) * n)
-        self.second = (self.first + 1 + <Py_ssize_t>(uniform(rng) * (n - 1))) % n
+        self.draw_anchors()
+        if self.first == self.second:
+            return 0
         self.model.focus(self.partition, labels[self.first], labels[self.second])
         if labels[self.first] == labels[self.second]:
             return self.split(-exponential(rng))
         return self.merge(-exponential(rng))
+
+    cdef void draw_anchors(self) noexcept nogil:
+        """Any point, and one from a cluster drawn by the root of its size.
+
+        The root favours clusters of middling size, which sweeps are slowest to change.
+        """
+        cdef Py_ssize_t n = self.partition.n, slot, chosen = 0
+        self.roots = 0
+        for slot in range(self.partition.k):
+            self.roots += sqrt(size_of(self.partition, slot))
+        cdef double rest = uniform(self.rng) * self.roots
+        for slot in range(self.partition.k - 1):
+            rest -= sqrt(size_of(self.partition, slot))
+            chosen += rest >= 0
+        self.first = <Py_ssize_t>(uniform(self.rng) * n)
+        self.second = <Py_ssize_t>(uniform(self.rng) * n)
+        while self.partition.labels[self.second] != chosen:
+            self.second = <Py_ssize_t>(uniform(self.rng) * n)
 
     cdef int split(self, double threshold) except -1 nogil:
         cdef int32_t *labels = self.partition.labels
@@ -95,16 +113,15 @@ cdef class SplitMerge:
         normal_of(self.partition, slot)[LOG_WEIGHT] = -INFINITY
 
     cdef int log_odds(self, bint splitting, double *odds) except -1 nogil:
-        """The posterior odds of the parts against the whole."""
-        cdef double discount = self.partition.discount
+        """The odds of the parts against the whole: a posteriori, and of drawing these anchors."""
+        cdef double s = self.partition.discount
+        cdef double a = size_of(self.trial, FIRST), b = size_of(self.trial, SECOND)
+        cdef double rise = sqrt(a) + sqrt(b) - sqrt(a + b)
+        cdef double roots = self.roots if splitting else self.roots - rise
         self.model.weigh(self.trial, splitting, self.rng, odds)
-        odds[0] += (
-            self.partition.log_ratios[self.partition.k - (not splitting)]
-            + lgamma(size_of(self.trial, FIRST) - discount)
-            + lgamma(size_of(self.trial, SECOND) - discount)
-            - lgamma(size_of(self.trial, WHOLE) - discount)
-            - lgamma(1 - discount)
-        )
+        odds[0] += self.partition.log_ratios[self.partition.k - (not splitting)]
+        odds[0] += lgamma(a - s) + lgamma(b - s) - lgamma(a + b - s) - lgamma(1 - s)
+        odds[0] += log(sqrt((a + b) / b) * roots / (roots + rise))
         return 0
 
     cdef void gather(self) noexcept nogil:
@@ -136,7 +153,7 @@ cdef class SplitMerge:
         while done < self.size and log_chance > floor:
             self.refit(FIRST)
             self.refit(SECOND)
-            stop = min(done + 1 + done // 4, self.size)
+            stop = min(done + 1 + done // 3, self.size)
             while done < stop:
                 count = <int>min(stop - done, LANES)
                 log_chance += self.allocate_block(done, count, splitting)
@@ -146,7 +163,10 @@ cdef class SplitMerge:
     cdef void refit(self, Py_ssize_t part) noexcept nogil:
         cdef double freedom = self.model.guide(self.trial, part), half = 0.5 * self.trial.d
         cdef double *normal = normal_of(self.trial, part)
-        normal[LOG_WEIGHT] = log(size_of(self.trial, part) - self.partition.discount)
+        cdef double s = self.partition.discount
+        # The handicap makes the second part small about as often as a merge picks a small one.
+        cdef double handicap = 0.5 * min(1 - s, 1) if part == SECOND else 0
+        normal[LOG_WEIGHT] = log(size_of(self.trial, part) - s - handicap)
         self.freedoms[part] = freedom if freedom < NEARLY_NORMAL * self.trial.d else 0
         if self.freedoms[part]:
             freedom *= 0.5

@@ -8,6 +8,11 @@ import numpy as np
 from ssp.support.arrays import Floats
 
 FEWEST_DRAWS = 4
+_MAX_RHAT = 1.05
+
+
+def agree(rhat: float | None) -> bool:
+    return rhat is not None and rhat <= _MAX_RHAT
 
 
 def rhat(trace: np.ndarray) -> float | None:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ssp.mixtures.convergence import FEWEST_DRAWS
+from ssp.mixtures.convergence import FEWEST_DRAWS, agree
 from ssp.mixtures.kernels import describe
 from ssp.support.text import paragraph, show, table
 
@@ -77,7 +77,13 @@ def _diagnostics(mix: "MixtureFit") -> str:
         return f"Convergence cannot be judged from fewer than {FEWEST_DRAWS} draws."
     rows = [(name, f"{rhat[name]:.3f}", round(size)) for name, size in zip(ess, sizes, strict=True)]
     subject = "The chains" if mix.chains > 1 else "The halves of the one chain"
-    if not mix.converged:
+    unsettled = [name for name, value in rhat.items() if not agree(value)]
+    if unsettled == ["num_clusters"]:
+        verdict = (
+            f"{subject} disagree on the number of clusters, so do not rely on its law; raise"
+            " draws. They agree on the log density."
+        )
+    elif unsettled:
         verdict = f"{subject} disagree, so do not rely on these results. Raise burn and draws."
     elif min(sizes) < _FEW_EFFECTIVE:
         verdict = f"{subject} agree, but are worth few independent draws. Raise draws."

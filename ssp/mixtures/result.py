@@ -25,8 +25,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# Chains disagree above this R-hat.
-MAX_RHAT = 1.05
 # The trace of the log density follows this many of the points, chosen at random.
 _TRACED_POINTS = 256
 
@@ -163,7 +161,7 @@ class MixtureFit:
     @property
     def converged(self) -> bool:
         """Whether every R-hat is at most 1.05."""
-        return all(value is not None and value <= MAX_RHAT for value in self.rhat.values())
+        return all(map(convergence.agree, self.rhat.values()))
 
     def summary(self) -> str:
         """The number of clusters, the clusters of `labels`, and whether the chains agree."""
