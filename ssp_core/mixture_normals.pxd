@@ -35,6 +35,8 @@ cdef inline Py_ssize_t normal_width(Py_ssize_t d) noexcept nogil:
 
 
 cdef void score(Block block, const double *normals, Py_ssize_t count, double *table) noexcept nogil
+# Turns a normal's scores into roughly those of the Student law with the same centre and scale.
+cdef void fatten(const double *normal, Py_ssize_t d, double freedom, double *scores) noexcept nogil
 # Turns scores into running sums of weights, and inverts them at each point's uniform. A point with
 # no positive weight picks `rows`.
 cdef void choose(double *table, Py_ssize_t rows, Choices *choices) noexcept nogil

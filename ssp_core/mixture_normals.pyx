@@ -1,6 +1,6 @@
 """Normal densities at blocks of points. Each inner loop runs over the lanes, so it vectorizes."""
 from libc.math cimport INFINITY, M_LN2, M_LOG2E, log
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
 
 import numpy as np
@@ -39,6 +39,16 @@ cdef inline void exp_negative(double *row, const double *peaks) noexcept nogil:
         even = 30240 + square * (3360 + square * 30)
         odd = row[lane] * (15120 + square * (420 + square))
         row[lane] = powers[lane] * (even + odd) / (even - odd)
+
+
+cdef inline double rough_log(double x) noexcept nogil:
+    """log(x) to within 0.006, for x >= 1, from the bits of x."""
+    cdef uint64_t bits = 0
+    memcpy(&bits, &x, 8)
+    # The upper half of the bits, as a number, is the exponent plus the mantissa's fraction.
+    cdef int32_t upper = <int32_t>(bits >> 32)
+    cdef double fraction = (upper & 0xFFFFF) / 1048576.0
+    return M_LN2 * (upper / 1048576.0 - 1023 + 0.3466 * fraction * (1 - fraction))
 
 
 cdef inline void score_line(const double *x, const double *normal, double *scores) noexcept nogil:
@@ -121,6 +131,17 @@ cdef vectorized invert(const double *table, Py_ssize_t rows, Choices *choices) n
             picks[lane] += table[j * LANES + lane] <= targets[lane]
     for lane in range(LANES):
         choices.picks[lane] = picks[lane]
+
+
+cdef vectorized fatten_all(double *scores, double top, double rate, double power) noexcept nogil:
+    cdef int lane
+    for lane in range(LANES):
+        scores[lane] = top - power * rough_log(1 + rate * (top - scores[lane]))
+
+
+# Other modules call these plain functions, which pick the vectorized copy.
+cdef void fatten(const double *normal, Py_ssize_t d, double freedom, double *scores) noexcept nogil:
+    fatten_all(scores, normal[LOG_WEIGHT] + normal[LOG_HEIGHT], 2 / freedom, 0.5 * (freedom + d))
 
 
 cdef void score(Block block, const double *normals, Py_ssize_t count, double *table) noexcept nogil:

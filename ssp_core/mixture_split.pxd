@@ -29,5 +29,4 @@ cdef class SplitMerge:
     cdef void gather(self) noexcept nogil
     cdef double allocate(self, bint splitting, double floor) noexcept nogil
     cdef void refit(self, Py_ssize_t part) noexcept nogil
-    cdef void fatten(self, Py_ssize_t part, double *scores, int count) noexcept nogil
     cdef double allocate_block(self, Py_ssize_t start, int count, bint splitting) noexcept nogil

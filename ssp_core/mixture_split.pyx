@@ -13,7 +13,9 @@ from ssp_core.mixture_clusters cimport (
     Clusters, Partition, add_point, moments_of, normal_of, pool_moments, size_of
 )
 from ssp_core.mixture_models cimport FIRST, SECOND, WHOLE, Model
-from ssp_core.mixture_normals cimport LANES, LOG_HEIGHT, LOG_WEIGHT, Block, Choices, choose, score
+from ssp_core.mixture_normals cimport (
+    LANES, LOG_HEIGHT, LOG_WEIGHT, Block, Choices, choose, fatten, score
+)
 from ssp_core.variates cimport Rng, exponential, uniform
 
 import numpy as np
@@ -145,14 +147,17 @@ cdef class SplitMerge:
         cdef Py_ssize_t done = 0, stop, part, anchor
         cdef int count
         cdef double log_chance = 0
+        cdef double[2] fitted = [0, 0]
         self.gather()
         for part in range(2):
             anchor = self.second if part else self.first
             self.trial.clear_moments(part)
             add_point(moments_of(self.trial, part), data.points + anchor, data.stride, data.d)
         while done < self.size and log_chance > floor:
-            self.refit(FIRST)
-            self.refit(SECOND)
+            for part in range(2):
+                if size_of(self.trial, part) > 1.1 * fitted[part]:
+                    fitted[part] = size_of(self.trial, part)
+                    self.refit(part)
             stop = min(done + 1 + done // 3, self.size)
             while done < stop:
                 count = <int>min(stop - done, LANES)
@@ -172,21 +177,12 @@ cdef class SplitMerge:
             freedom *= 0.5
             normal[LOG_HEIGHT] += lgamma(freedom + half) - lgamma(freedom) - half * log(freedom)
 
-    cdef void fatten(self, Py_ssize_t part, double *scores, int count) noexcept nogil:
-        """Turn a normal's scores into Student's."""
-        cdef const double *normal = normal_of(self.trial, part)
-        cdef double top = normal[LOG_WEIGHT] + normal[LOG_HEIGHT], freedom = self.freedoms[part]
-        cdef double power = 0.5 * (freedom + self.trial.d), rate = 2 / freedom
-        cdef int lane
-        for lane in range(count):
-            scores[lane] = top - power * log(1 + rate * (top - scores[lane]))
-
     cdef double allocate_block(self, Py_ssize_t start, int count, bint splitting) noexcept nogil:
         cdef Block data = self.partition.data
         cdef const int32_t *labels = self.partition.labels
         cdef const int32_t *members = &self.members[start]
         cdef double *x = &self.gathered[0]
-        cdef double table[2 * LANES]
+        cdef double rows[2][LANES]
         cdef Choices choices
         cdef double chosen = 1, total = 1
         cdef Py_ssize_t row, part
@@ -196,11 +192,11 @@ cdef class SplitMerge:
                 x[row * LANES + lane] = data.points[row * data.stride + members[lane]]
         for lane in range(LANES):
             choices.uniforms[lane] = uniform(self.rng)
-        score(Block(x, LANES, data.d), self.trial.normals, 2, table)
+        score(Block(x, LANES, data.d), self.trial.normals, 2, rows[0])
         for part in range(2):
             if self.freedoms[part]:
-                self.fatten(part, table + part * LANES, count)
-        choose(table, 2, &choices)
+                fatten(normal_of(self.trial, part), data.d, self.freedoms[part], rows[part])
+        choose(rows[0], 2, &choices)
         for lane in range(count):
             if splitting:
                 part = choices.picks[lane] > 0
@@ -208,6 +204,6 @@ cdef class SplitMerge:
                 part = labels[members[lane]] == labels[self.second]
             self.parts[start + lane] = part
             add_point(moments_of(self.trial, part), x + lane, LANES, data.d)
-            chosen *= table[part * LANES + lane] - part * table[lane]
-            total *= table[LANES + lane]
+            chosen *= rows[part][lane] - part * rows[FIRST][lane]
+            total *= rows[SECOND][lane]
         return log(chosen / total)

@@ -29,7 +29,7 @@ _FIRST_POINTS = 128
 # The steps of one compiled call visit about this many points.
 _SLICE_POINTS = 1 << 18
 # Splits and merges per sweep, for each cluster of typical size.
-_ATTEMPTS = 0.5
+_ATTEMPTS = 0.45
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,6 @@
 """Rank-normalized split R-hat and bulk effective sample size (Vehtari and others 2021)."""
 
 import math
-from statistics import NormalDist
 
 import numpy as np
 
@@ -48,6 +47,8 @@ def _halves(trace: np.ndarray) -> np.ndarray:
 
 
 def _normal_scores(values: np.ndarray) -> Floats:
+    from statistics import NormalDist
+
     _, which, ties = np.unique(values.ravel(), return_inverse=True, return_counts=True)
     levels = (np.cumsum(ties) - (ties - 1) / 2 - 3 / 8) / (values.size + 1 / 4)
     return np.array(list(map(NormalDist().inv_cdf, levels.tolist())))[which].reshape(values.shape)
