@@ -15,11 +15,13 @@ _COMPARED = 10  # counts on which the fit is judged
 def prob_new_after(prior: Gibbs, n: int, k: int, m: int) -> float:
     """The chance that draw n + m + 1 is a new species."""
     room = int(min(m, prior.max_species - k))
-    if room < 2 or (m <= EXACT_DRAWS and not prior.exact_moments):
-        found = np.arange(room + 1)
-        chances = prior.new_species_law(n, k, m).pmf(found) if room else np.ones(1)
+    if room == 0:
+        return float(prior.next_weights(n + m, k)[1])
+    if room == 1 or (m <= EXACT_DRAWS and not prior.exact_moments):
+        law, found = prior.new_species_law(n, k, m), np.arange(room + 1)
+        chances = law.pmf(found) if room > 1 else np.array([1 - law.mean(), law.mean()])
         return float(chances @ prior.next_weights(n + m, k + found)[1])
-    # The mean of the parabola through three values of p_new, which is exact if p_new is one.
+    # The mean of a parabola through three values of p_new: exact for a line or a parabola.
     mean, variance = map(float, prior.new_species_moments(n, k, m))
     step = min(max(round(math.sqrt(variance)), 1), room // 2)
     middle = min(max(round(mean), step), room - step)

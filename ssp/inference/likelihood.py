@@ -32,7 +32,7 @@ class Likelihood:
         self._sizes = np.append(spectrum.counts, self.n - self.k + 1.0)
         self._species = np.append(spectrum.species, -1.0)
         self._blocks: dict[float, float] = {}
-        self._noise = 1e-9 + 1e-14 * self.k * math.log(self.n)
+        self.noise = 1e-9 + 1e-14 * self.k * math.log(self.n)
 
     def __call__(self, values: Values) -> float:
         prior = self.chart.build(**values)
@@ -73,7 +73,7 @@ class Likelihood:
         for name in self.chart.parameters:
             profile = Profile(self, name, values)
             top, axis = profile.top(), profile.axis
-            floor = profile.curve(top) - self._noise
+            floor = profile.curve(top) - self.noise
             for z, end in zip(axis.ends, (axis.low + axis.whole, axis.high), strict=True):
                 if name not in edges and profile.curve(z) >= floor:
                     top, edges[name] = z, end
@@ -98,7 +98,7 @@ class Profile:
 
     def __init__(self, likelihood: Likelihood, name: str, fixed: Values) -> None:
         self.axis = likelihood.axis(name, fixed)
-        self._start = likelihood.start(self.axis)
+        self._start, self._noise = likelihood.start(self.axis), likelihood.noise
         self._at = cache(lambda value: likelihood.best(fixed | {name: value}))
         self.curve: Curve = cache(self._joined if self.axis.whole else self._height)
 
@@ -112,7 +112,7 @@ class Profile:
         return height + part * (self._at(int(below) + 1).height - height) if part else height
 
     def top(self) -> float:
-        return peak(self.curve, self._start, self.axis.ends)
+        return peak(self.curve, self._start, self.axis.ends, self._noise)
 
     def point(self, z: float) -> Point:
         value = self.axis.value(z)

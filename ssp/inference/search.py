@@ -40,8 +40,8 @@ class Axis:
         return -min(left, self.reach), min(right, self.reach)
 
 
-def peak(curve: Curve, start: float, ends: tuple[float, float]) -> float:
-    """Where a curve with one peak is highest: an end, if it rises or stays level all the way."""
+def peak(curve: Curve, start: float, ends: tuple[float, float], noise: float = 0) -> float:
+    """Where a curve with one peak is highest: an end, if it never falls by more than `noise`."""
     from scipy.optimize import brent
 
     behind, here = start, min(start + 1, ends[1])
@@ -51,20 +51,20 @@ def peak(curve: Curve, start: float, ends: tuple[float, float]) -> float:
         ahead = min(max(here + 2 * (here - behind), ends[0]), ends[1])
         if ahead == here:
             # The peak may lie between the last point and the end.
-            behind, here, ahead = behind, here + math.copysign(_STEP, behind - here), here
-            if curve(here) <= curve(ahead):
+            here += math.copysign(_STEP, behind - here)
+            if curve(here) <= curve(ahead) + noise:
                 return ahead
-        if curve(ahead) < curve(here):
+        if curve(ahead) < curve(here) - noise:
             break
         behind, here = here, ahead
-    if curve(here) > curve(behind):
+    if curve(here) <= curve(behind):  # level on top: the peak, if any, lies between the two
+        here = (behind + here) / 2
+    if curve(here) > max(curve(behind), curve(ahead)):
         shift = 1024  # brent's tolerance is relative
         bracket = behind + shift, here + shift, ahead + shift
         known = dict(zip(bracket, (behind, here, ahead), strict=True))
         found = brent(lambda z: -curve(known.get(z, z - shift)), (), bracket, _STEP / shift)
         here = known.get(found, float(found) - shift)
-    elif curve(middle := (behind + here) / 2) > curve(here):
-        return peak(curve, middle, (min(behind, here), max(behind, here)))
     return _polish(curve, here, ends)
 
 

@@ -1,6 +1,7 @@
 """The accumulation curve with its forecast, and the observed against the fitted spectrum."""
 
 from collections.abc import Sequence
+from itertools import cycle
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 _LINEAR_UP_TO = 20  # times n; a longer forecast gets a log axis
 _COUNTS_SHOWN = 100
+_DASHES = ("solid", "dashed", "dotted")  # families often coincide
 
 
 def plot_counts(forecaster: "Forecaster", fits: "Sequence[Fit]", m: float | None) -> "Figure":
@@ -56,10 +58,10 @@ def _spectra(ax: "Axes", spectrum: Spectrum, fits: "Sequence[Fit]") -> None:
     most = int(np.clip(spectrum.counts[-1], 3, _COUNTS_SHOWN))
     counts, observed = np.arange(1, most + 1), observed_spectrum(spectrum, most)
     ax.plot(counts, observed, "o", color=INK, markersize=3, label="observed", zorder=3)
-    for fit in fits:
+    for fit, dashes in zip(fits, cycle(_DASHES)):
         if fit.has_estimate and fit.k > 1:
             expected = expected_spectrum(fit.prior, fit.n, fit.k, most)
-            ax.plot(counts, expected, label=plain(fit.family))
+            ax.plot(counts, expected, linestyle=dashes, label=plain(fit.family))
     ax.set_xscale("log")
     ax.set_yscale("symlog", linthresh=1, linscale=0.4)  # counts that no species has stay in view
     if observed.min() == 0:
