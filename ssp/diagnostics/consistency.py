@@ -76,7 +76,7 @@ def _judge(prior: SpeciesSampling, truth: Truth, found: Findings) -> Verdict:
         truth.diffuse_mass and prior.base is not None and same_law(truth.diffuse, prior.base)
     )
     consistent, because = _decide(found, truth, matched)
-    reason = f"{because}; this follows from {_grounds(found, consistent)}."
+    reason = f"{because}; for this prior, that follows from {_grounds(found, consistent)}."
     if found.evidence is None:
         reason = f"No limit is known for this prior, and {found.source}."
     limit = _limit_measure(prior, truth, found)
@@ -138,7 +138,7 @@ def _grounds(found: Findings, consistent: bool | None) -> str:
         result = "Proposition 2" if found.prob_new == 0 else "Theorem 4"
     else:
         result = "Theorem 4" if found.smooth else "Lemma 1"
-    return f"{result} and {found.source}"
+    return f"{found.source} ({result})"
 
 
 def _limit_measure(prior: SpeciesSampling, truth: Truth, found: Findings) -> LimitMeasure | None:

@@ -45,20 +45,22 @@ def _draw_path(ax: "Axes", verdict: Verdict) -> None:
         return
     ax.set_yscale("log", nonpositive="mask")
     if path.impossible:
-        ax.axvline(path.n[-1], color=style.MUTED, label="last possible sample", **style.LIMIT)
+        ax.axvline(
+            path.n[-1], color=style.MUTED, label="the posterior soon ceases to exist", **style.LIMIT
+        )
     style.legend(ax)
 
 
 def cdf_window(truth: Truth, base: Any) -> Floats:
-    """The points at which to draw cdfs near the truth's, from one edge of a panel to the other."""
+    """Points at which to draw cdfs: the bulk of the truth and of the base, and the main jumps."""
     marks = truth.grid(base, 100)
-    low, high = np.quantile(marks, [0, 1])
-    bulk = marks[np.abs(truth.cdf(marks) - 0.5) < 0.48]
-    if bulk.size > 2:  # a heavy tail must not squeeze the rest into a corner
-        low, high = max(low, bulk[0] - np.ptp(bulk)), min(high, bulk[-1] + np.ptp(bulk))
+    # A heavy tail must not squeeze the rest into a corner.
+    ends = marks[np.searchsorted(truth.cdf(marks[:-1]), [0.1, 0.9])]
+    bulk = np.append(ends, Distribution(base).quantile([0.1, 0.9]))
+    low, high = max(marks[0], bulk.min() - np.ptp(bulk)), min(marks[-1], bulk.max() + np.ptp(bulk))
     margin = (high - low) / 20
-    inside = marks[(low <= marks) & (marks <= high)]
-    return np.union1d(inside, np.linspace(low - margin, high + margin, 600))
+    even = np.linspace(low - margin, high + margin, 600)
+    return np.union1d(marks[(marks >= low) & (marks <= high)], even)
 
 
 def _draw_limit(ax: "Axes", limit: LimitMeasure) -> None:
