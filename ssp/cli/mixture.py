@@ -82,9 +82,10 @@ def run(args: argparse.Namespace) -> None:
 def _record(mix: "MixtureFit") -> dict[str, Any]:
     law = mix.num_clusters_law
     counts = range(law.support()[0], law.support()[1] + 1)
-    names = ["n", "names", "prior", "kernel", "rhat", "ess", "converged", "labels", "num_clusters"]
+    names = ["n", "names", "prior", "rhat", "ess", "converged", "labels", "num_clusters"]
     return {
         **{name: getattr(mix, name) for name in names},
+        "kernel": {"name": type(mix.kernel).__name__, **vars(mix.kernel)},
         "num_clusters_law": dict(zip(counts, law.pmf(counts), strict=True)),
         "clusters": mix.to_frame().to_dict("records"),
     }

@@ -131,7 +131,7 @@ class Sampler:
     def _warm_start(self, index: int, burn: int, generator: "Generator") -> Chain:
         """Start on a few points, where moves are cheap and easy, and quadruple them in stages.
 
-        Chains start in turn from one cluster and from many, so that their agreement means something.
+        Chains start in turn from one cluster and from many, so that their agreement counts.
         """
         stages, d = [self._n], len(self._columns)
         while stages[-1] > _FIRST_POINTS * d:

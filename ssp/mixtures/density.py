@@ -29,7 +29,7 @@ _TASK_WORK, _LANES = 1 << 26, 32
 
 
 def map_points(
-    function: Callable[[Floats], np.ndarray], z: Floats, cost: int, workers: int
+    function: Callable[[Floats], np.ndarray], z: Floats, cost: int, workers: int, progress: bool
 ) -> np.ndarray:
     """Apply a function that costs this much a point in pieces, on threads."""
     step = _LANES * min(max(_TASK_WORK // (cost * _LANES), 1), 64)
@@ -39,7 +39,7 @@ def map_points(
         bar.advance(values.shape[-1])
         return values
 
-    with Progress(len(z), "points") as bar:
+    with Progress(len(z), "points", progress) as bar:
         return np.concatenate(map_threads(task, range(0, len(z) or 1, step), workers), axis=-1)
 
 

@@ -49,7 +49,7 @@ def fit_mixture(
     workers : int, optional
         Threads; by default one for each core. The result does not depend on it.
     progress : bool
-        Whether a long fit shows a bar on a terminal.
+        Whether a long fit, and long calls on its result, show a bar on a terminal.
 
     Returns
     -------
@@ -80,7 +80,7 @@ def fit_mixture(
     seed, *seeds = generator.integers(2**63, size=1 + chains).tolist()
     sampler = Sampler(z, generator.permutation(sample.n), prior, model)
     kept = sampler.run(list(map(np.random.default_rng, seeds)), draws, burn, workers, progress)
-    return MixtureFit(prior, kernel, chains, sample, model, kept, seed, workers)
+    return MixtureFit(prior, kernel, chains, sample, model, kept, seed, workers, progress)
 
 
 def _check_types(prior: object, kernel: object) -> None:

@@ -15,7 +15,7 @@ from ssp.support.checks import check_number, check_points
 from ssp.support.text import show
 
 _SHAPE = 2.0
-_WEIGHT = 0.05
+_WEIGHT = 0.01
 _RANGES = {
     "mean": (-math.inf, math.inf),
     "scale": (0, math.inf),
@@ -24,7 +24,12 @@ _RANGES = {
 
 
 class Kernel(ABC):
-    """A parameter left as None is set from the data, so that results do not depend on units."""
+    """A parameter left as None is set from the data, so that results do not depend on units.
+
+    The defaults rest on a guess at one cluster's covariance: the data's own, without far outliers,
+    times f * 15 ** (-1 / d). The fullness f is about one for a single group, and less where
+    groups have empty space between them.
+    """
 
     @abstractmethod
     def completed(self, sample: Sample) -> Self:
@@ -55,8 +60,8 @@ class Kernel(ABC):
 
 
 def _cluster_covariance(sample: Sample) -> Floats:
-    """The prior guess: clusters of this shape fill the data's volume about five times over."""
-    return sample.covariance() * sample.fullness * 30 ** (-1 / sample.d)
+    """The prior guess: about four such clusters fill the volume that the data fill."""
+    return sample.covariance() * sample.fullness * 15 ** (-1 / sample.d)
 
 
 @dataclass(frozen=True)
@@ -66,8 +71,7 @@ class CommonVariance(Kernel):
     Parameters
     ----------
     shape, scale : float, optional
-        Of the variance's inverse gamma prior. By default 2, and a thirtieth of the data's variance
-        times shape / 2.
+        Of the variance's inverse gamma prior. By default shape is 2, and scale follows the data.
     """
 
     shape: Any = None
@@ -96,9 +100,9 @@ class NormalInverseGamma(Kernel):
     mean : float, optional
         By default the data's mean.
     weight : float, optional
-        How many points `mean` counts for; 0.05 by default.
+        How many points `mean` counts for; by default 0.01, or less for groups far apart.
     shape, scale : float, optional
-        By default 2, and a thirtieth of the data's variance times shape / 2.
+        By default shape is 2, and scale follows the data.
     """
 
     mean: Any = None
@@ -113,7 +117,9 @@ class NormalInverseGamma(Kernel):
         self._require_line(sample)
         variance = CommonVariance(self.shape, self.scale).completed(sample)
         mean = sample.centre().item() if self.mean is None else self.mean
-        return type(self)(mean, self.weight or _WEIGHT * sample.fullness, variance.shape, variance.scale)
+        return type(self)(
+            mean, self.weight or _WEIGHT * sample.fullness, variance.shape, variance.scale
+        )
 
     def model(self, sample: Sample, prior: Gibbs) -> MixtureModel:
         self._refuse_base(prior)
@@ -130,12 +136,12 @@ class NormalInverseWishart(Kernel):
     mean : array of shape (d,), optional
         By default the data's mean. A number serves every column.
     weight : float, optional
-        How many points `mean` counts for; 0.05 by default.
+        How many points `mean` counts for; by default 0.01, or less for groups far apart.
     dof : float, optional
-        Above d - 1; d + 3 by default.
+        Above d - 1; 2 d + 2 by default.
     scale : array of shape (d, d), optional
         Symmetric and positive definite; a number is that multiple of the identity. By default
-        the data's covariance times 30 ** (-1 / d) * (dof - d + 1) / 2.
+        it follows the data's covariance.
     """
 
     mean: Any = None

@@ -1,5 +1,6 @@
 """The result of `fit_mixture`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -13,7 +14,7 @@ from ssp.mixtures.density import BAND_DRAWS, Densities, map_points, random_densi
 from ssp.mixtures.estimate import Estimate, coclustering, estimate_partition
 from ssp.mixtures.kernels import Kernel
 from ssp.mixtures.models import MixtureModel
-from ssp.mixtures.normals import log_of
+from ssp.mixtures.normals import Mixtures, log_of
 from ssp.mixtures.sample import LARGEST, Sample
 from ssp.priors.gibbs import Gibbs
 from ssp.priors.laws import Law, TableLaw
@@ -52,6 +53,7 @@ class MixtureFit:
     _draws: Draws
     _seed: int
     _workers: int
+    _progress: bool
 
     @property
     def n(self) -> int:
@@ -95,8 +97,7 @@ class MixtureFit:
     def log_density(self, x: ArrayLike) -> Any:
         """Its logarithm, which stays finite far into the tails."""
         z, shape, finite = self._standardize(x)
-        cost = self._draws.clusters.rows.size
-        logs = map_points(self._predictive.log_mean, z, cost, self._workers)
+        logs = self._map(self._predictive.log_mean, z, self._draws.clusters)
         return unwrap(np.where(finite, logs - self._model.units.log_volume, -np.inf).reshape(shape))
 
     def band(self, x: ArrayLike, level: float = 0.95) -> tuple[Any, Any]:
@@ -112,7 +113,7 @@ class MixtureFit:
         def limits(points: Floats) -> Floats:
             return np.quantile(np.exp(densities.logs(points) - log_volume), [tail, 1 - tail], 0)
 
-        lower, upper = map_points(limits, z, densities.mixtures.rows.size, self._workers) * finite
+        lower, upper = self._map(limits, z, densities.mixtures) * finite
         return unwrap(lower.reshape(shape)), unwrap(upper.reshape(shape))
 
     def predict(self, x: ArrayLike) -> Any:
@@ -125,7 +126,7 @@ class MixtureFit:
         def likeliest(points: Floats) -> Labels:
             return shares.log_densities(points).argmax(axis=0).astype(np.int32)
 
-        return unwrap(map_points(likeliest, z, shares.rows.size, self._workers).reshape(shape))
+        return unwrap(self._map(likeliest, z, shares).reshape(shape))
 
     def coclustering(self, points: ArrayLike | None = None) -> Floats:
         """For each pair of points, the posterior probability that they share a cluster.
@@ -195,6 +196,9 @@ class MixtureFit:
         points, shape = self._sample.new_points(x)
         z = np.nan_to_num(self._model.units.standardize(points), nan=LARGEST)
         return np.clip(z, -LARGEST, LARGEST), shape, np.isfinite(points).all(axis=1)
+
+    def _map(self, function: Callable[[Floats], Any], z: Floats, read: Mixtures) -> np.ndarray:
+        return map_points(function, z, read.rows.size, self._workers, self._progress)
 
     @cached_property
     def _predictive(self) -> Densities:

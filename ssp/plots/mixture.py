@@ -50,7 +50,7 @@ def _draw_line(ax: "Axes", mix: "MixtureFit") -> None:
 def _draw_plane(ax: "Axes", mix: "MixtureFit") -> None:
     across, up = _window(mix)[:2]
     if len(mix.names) == 2:
-        grid = np.meshgrid(np.linspace(*across, 60), np.linspace(*up, 60))
+        grid = np.meshgrid(*(np.linspace(low, high, 60) for low, high in (across, up)))
         heights = mix.density(np.stack(grid, axis=-1))
         if heights.max() > 0:
             levels = heights.max() * np.array([0.02, 0.08, 0.25, 0.6])

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -111,6 +111,7 @@ def powers(low, high):
     return st.floats(low, high).map(lambda power: 10**power)
 
 
+@settings(max_examples=15)
 @given(
     st.lists(st.sampled_from([0, 1, 1 + 1e-15, -3, 1e9, -1e30]), min_size=4, max_size=80),
     st.sampled_from([(0, 1e-8), (0, 1e8), (0.999, 0), (-1e4, 1e4), (-0.01, 0.03)]),

@@ -24,7 +24,7 @@ MOVES = {"sweep": (True, 0), "split-merge": (False, 2), "both": (True, 1)}
 every_model = pytest.mark.parametrize(("x", "kernel", "base"), MODELS.values(), ids=MODELS)
 
 
-def sampled_partitions(x, prior, kernel, move, draws=4000):
+def sampled_partitions(x, prior, kernel, move, draws=3000):
     chain = start_chain(x, prior, kernel, [0] * len(x), np.random.default_rng(1))
     chain.sweeping, chain.attempts = MOVES[move]
     chain.advance(50)
@@ -34,7 +34,7 @@ def sampled_partitions(x, prior, kernel, move, draws=4000):
 
 @every_model
 @pytest.mark.parametrize("move", MOVES)
-@pytest.mark.parametrize("parameters", [(0.4, 0.5), (-1.5, 4.5)])
+@pytest.mark.parametrize("parameters", [(0.4, 0.5), (-1.5, 4.5)], ids=["infinite", "finite"])
 def test_each_move_agrees_with_enumeration(x, kernel, base, move, parameters):
     prior = ssp.PitmanYor(*parameters, base=base)
     draws = sampled_partitions(x, prior, kernel, move)

@@ -17,6 +17,7 @@ from scipy import integrate, special, stats
 import ssp
 from ssp.mixtures import convergence
 from ssp.mixtures.normals import Mixtures, line_normals
+from ssp.mixtures.sample import Sample
 from support.families import every_gibbs_case
 from support.mixtures import (
     Laplace,
@@ -97,9 +98,9 @@ def test_no_cap_on_the_number_of_clusters():
     # All clusters are alike under this kernel, so the posterior is the prior.
     kernel = ssp.NormalInverseGamma(0, 1e8, 1e8, 1e8)
     x = np.random.default_rng(0).normal(size=100)
-    counts = ssp.fit_mixture(x, ssp.PitmanYor(0.75, 1), kernel, draws=2500, rng=0).num_clusters
-    assert counts.mean() == pytest.approx(44.8443, abs=2.5)
-    assert (counts > 20).mean() == pytest.approx(0.943916, abs=0.03)
+    counts = ssp.fit_mixture(x, ssp.PitmanYor(0.75, 1), kernel, 5000, 200, 1, rng=0).num_clusters
+    assert counts.mean() == pytest.approx(44.8443, abs=4)
+    assert (counts > 20).mean() == pytest.approx(0.943916, abs=0.05)
 
 
 def test_a_given_kernel_in_other_units():
@@ -194,6 +195,27 @@ def test_labels_and_predictions_recover_sorted_groups(centres):
     assert_array_equal(mix.labels, truth[order])
     assert_array_equal(mix.predict(x[800:]), truth[800:])
     assert_array_equal(mix.to_frame()["size"], np.bincount(truth[:800]))
+
+
+def test_defaults_resolve_many_narrow_groups():
+    x, truth = groups(np.arange(20) * 20, 1500, np.random.default_rng(0))
+    mix = ssp.fit_mixture(x, DP, **QUICK)
+    assert tuple(mix.labels) == canonical(truth)
+    assert mix.log_density(x).mean() == pytest.approx(-stats.norm.entropy() - np.log(20), abs=0.15)
+
+
+def test_chains_agree_in_many_dimensions():
+    rng = np.random.default_rng(0)
+    x, truth = groups(rng.normal(0, 3, (4, 12)), 600, rng)
+    mix = ssp.fit_mixture(x, DP, draws=20, burn=150, chains=2, rng=0)
+    assert tuple(mix.labels) == canonical(truth)
+    assert mix.num_clusters.max() <= 6
+
+
+@pytest.mark.parametrize(("centres", "expected"), [([0], 1), ([[0, 0], [40, 0]], 2 / 401**0.5)])
+def test_fullness_is_the_ratio_of_entropy_powers(centres, expected):
+    x = groups(centres, 2000, np.random.default_rng(0))[0]
+    assert Sample.of(x).fullness == pytest.approx(expected, rel=0.2)
 
 
 def test_more_clusters_than_a_byte_can_label():

@@ -110,6 +110,6 @@ def start_chain(x, prior, kernel, labels, generator):
 
 
 def groups(centres, n, rng):
-    """Standard normal noise about equally likely centres, and which centre each point has."""
+    """Unit normal noise, without strays, about equally likely centres; and each point's centre."""
     centres, which = np.array(centres, float), rng.integers(len(centres), size=n)
-    return centres[which] + rng.normal(size=(n, *centres.shape[1:])), which
+    return centres[which] + rng.normal(size=(n, *centres.shape[1:])).clip(-3, 3), which
