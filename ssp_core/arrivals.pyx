@@ -5,6 +5,8 @@ own. Any other draw takes one of the species seen by then, in proportion to its 
 """
 from libc.stdint cimport int32_t, int64_t
 
+import numpy as np
+
 from ssp_core.search cimport locate
 from ssp_core.variates cimport Rng, Stream, binomial_odds, uniform
 
@@ -24,12 +26,27 @@ def pick_species(
 ):
     """Label the draws after n draws of k species, and count them; the number of species then."""
     cdef Rng rng = stream.rng
-    cdef int64_t i, j
+    cdef int64_t size = min(totals.shape[0], k + labels.shape[0]), cells = 0, cell, i, j = 0
+    cdef double point, scale = 0
+    cdef int64_t[::1] guide
+    # For many draws, a table from the point to the few species near it repays its making.
+    if labels.shape[0] > max(size, 256) and 1e-290 < totals[size - 1] < 1e290:
+        cells = min(labels.shape[0] // 8, max(4 * size, 1 << 14))
+        guide, scale = np.empty(cells + 2, np.int64), cells / totals[size - 1]
+        for cell in range(cells + 2):
+            while j < size - 1 and <int64_t>(totals[j] * scale) < cell:
+                j += 1
+            guide[cell] = j
     with nogil:
         for i in range(labels.shape[0]):
             if k < births.shape[0] and births[k] == n + i + 1:
                 j = k
                 k += 1
+            elif cells:
+                point = uniform(&rng) * totals[k - 1]
+                cell = <int64_t>(point * scale)
+                j = guide[cell]
+                j = min(j + locate(&totals[j], guide[cell + 1] - j + 1, point), k - 1)
             else:
                 j = locate(&totals[0], k, uniform(&rng) * totals[k - 1])
             labels[i] = <int32_t>j

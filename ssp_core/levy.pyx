@@ -334,7 +334,7 @@ cdef class Pieces:
         cdef double *totals = &scratch[6 * MAX_CELLS]
         cdef double *row
         cdef double total
-        cdef Py_ssize_t i, j, done = 0
+        cdef Py_ssize_t i, j, _, done = 0
         cdef Job job
         job.cells = &scratch[0]
         with nogil:
@@ -349,7 +349,7 @@ cdef class Pieces:
                     row = job.cells + 6 * j
                     total += fabs(row[4] - row[3]) * exp(row[5])
                     totals[j] = total
-                for j in range(sizes[i]):
+                for _ in range(sizes[i]):
                     out[done] = self.draw_one(stream, &job, totals)
                     done += 1
         return draws[:done]

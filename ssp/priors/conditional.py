@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ssp.priors.gibbs import Gibbs
-from ssp.priors.gibbs_sampling import dirichlet, log_gammas, normalize_logs
+from ssp.priors.gibbs_sampling import dirichlet, log_gammas, log_generalized_gamma, normalize_logs
 from ssp.priors.records import Weights
 from ssp.support.arrays import Floats
 from ssp.support.checks import MAX_SIZE
 from ssp_core.births import Births, PitmanYorBirths
-from ssp_core.stable import log_tilted_stable
 from ssp_core.variates import Stream
 
 if TYPE_CHECKING:
@@ -56,12 +55,6 @@ class ConditionallyPitmanYor(Gibbs):
         else:
             logs = log_gammas(-s * _scatter(np.round(weights / -s), base_masses, stream), stream)
         return share_with_seen(self.seen_weight(n, k), logs, stream)
-
-
-def log_generalized_gamma(s: float, tilts: Floats, base_masses: Floats, stream: Stream) -> Floats:
-    """Log masses, (draws, cells), of generalized gamma measures whose totals have these tilts."""
-    cell_tilts = np.outer(tilts, base_masses)
-    return log_tilted_stable(stream, s, cell_tilts.ravel()).reshape(cell_tilts.shape)
 
 
 def share_with_seen(seen_weight: float, logs: Floats, stream: Stream) -> tuple[Floats, Floats]:

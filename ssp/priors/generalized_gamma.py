@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from ssp.priors.conditional import log_generalized_gamma, share_with_seen
+from ssp.priors.conditional import share_with_seen
 from ssp.priors.dirichlet import DirichletProcess
 from ssp.priors.gibbs import Gibbs, Sizes
+from ssp.priors.gibbs_sampling import log_generalized_gamma
 from ssp.priors.limits import MAX_SPECIES, check_species
 from ssp.priors.pitman_yor import LARGEST, SMALLEST, PitmanYor, new_species_mean
 from ssp.priors.records import Limit

@@ -160,7 +160,7 @@ class Gibbs(SpeciesSampling):
 
         This default has the exact means and covariances. Its law is exact for the species met
         within 256 draws, the data included. The rarer ones, each of mass about 1 / max(n, 256)
-        or less, are spread as under a Dirichlet process.
+        or less, are spread as under a Pitman-Yor process.
         """
         return draw_unseen_by_urn(self, n, k, base_masses, size, generator)
 

@@ -13,6 +13,7 @@ from ssp.support.arrays import Floats, Ints, Labels
 from ssp.support.threads import stop_if_cancelled
 from ssp_core.births import Births
 from ssp_core.copying import fill_by_copying
+from ssp_core.stable import log_tilted_stable
 from ssp_core.urn import Allocator
 from ssp_core.variates import Stream
 
@@ -123,6 +124,17 @@ def dirichlet(shapes: Floats, stream: Stream) -> Floats:
     return normalize_logs(log_gammas(shapes, stream))
 
 
+def log_generalized_gamma(s: float, tilts: Floats, base_masses: Floats, stream: Stream) -> Floats:
+    """Log masses, (draws, cells), of generalized gamma measures whose totals have these tilts."""
+    cell_tilts = np.outer(tilts, base_masses)
+    return log_tilted_stable(stream, s, cell_tilts.ravel()).reshape(cell_tilts.shape)
+
+
+def _most_unseen(prior: "Gibbs", n: int, k: int) -> float:
+    """A mass that the unseen species are very unlikely to exceed."""
+    return prior.next_weights(n, k)[1] + 30 * np.sqrt(prior.unseen_variance(n, k))
+
+
 def weights_by_births(
     prior: "Gibbs", n: int, k: int, max_new: int, tolerance: float, generator: "Generator"
 ) -> Weights:
@@ -136,8 +148,8 @@ def weights_by_births(
         pieces.append(births.times(stream, stop, min(max_new - births.k + k, CHUNK)))
         stop_if_cancelled()
         # Where every draw costs time, only a tolerance is a reason to go further.
-        if births.n == stop and 0 < tolerance < 100 * prior.next_weights(stop, births.k)[1]:
-            stop = min(2 * stop, end)
+        if births.n == stop and 0 < tolerance < _most_unseen(prior, stop, births.k):
+            stop = min(stop + stop // 2 + 1, end)
     draws = np.concatenate(pieces)
     earlier = prior.seen_weight(draws - 1, k + np.arange(draws.size))
     shapes = np.stack([np.full(draws.size, 1 - prior.discount), earlier], axis=-1)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ssp.priors.gibbs_sampling import dirichlet
+from ssp.priors.gibbs_sampling import dirichlet, log_gammas, log_generalized_gamma, normalize_logs
 from ssp.support.arrays import Floats, Ints
 from ssp_core.variates import Stream
 
@@ -55,7 +55,7 @@ def _run_chains(
 def _matched(
     prior: "Gibbs", n: int, species: Ints, base_masses: Floats, stream: Stream
 ) -> tuple[Floats, Floats]:
-    """A beta total, shared among the cells by a Dirichlet law, as under a Dirichlet process."""
+    """A beta total and a Pitman-Yor process within it, with the right second moments."""
     distinct, which = np.unique(species, return_inverse=True)
     old, new = prior.next_weights(n, distinct)
     seen = prior.seen_weight(n, distinct) * old
@@ -64,7 +64,19 @@ def _matched(
     twice = (1 - prior.discount) * old * prior.next_weights(n + 1, distinct)[1]
     total, spread = _precision(new * seen, variance), _precision(variance + new**2, twice)
     seen, unseen = dirichlet(np.stack([seen * total, new * total], axis=-1)[which], stream).T
-    return seen.copy(), unseen[:, None] * dirichlet(np.outer(spread[which], base_masses), stream)
+    return seen.copy(), unseen[:, None] * _shares(
+        prior.discount, spread[which], base_masses, stream
+    )
+
+
+def _shares(s: float, precision: Floats, base_masses: Floats, stream: Stream) -> Floats:
+    """The cells' masses under the Pitman-Yor process that varies as DP(`precision`) does."""
+    shares = dirichlet(np.outer(precision, base_masses), stream)
+    concentration = (1 - s) * precision - s
+    if s > 0 and base_masses.size > 1 and (proper := concentration > 0).any():
+        tilts = np.exp(log_gammas(concentration[proper] / s, stream))
+        shares[proper] = normalize_logs(log_generalized_gamma(s, tilts, base_masses, stream))
+    return shares
 
 
 def _precision(most: Floats, part: Floats) -> Floats:

@@ -74,7 +74,9 @@ class GibbsFromLogV(Gibbs):
         stop_if_cancelled()
         logs = call_on_arrays(self.log_v, n, k) if self._takes_arrays else None
         if logs is None or not (logs < np.inf).all():
-            logs = self._one_by_one(n, k)
+            # Neighbouring states share most of their values.
+            _, first, which = np.unique(n + 1j * k, return_index=True, return_inverse=True)
+            logs = self._one_by_one(n[first], k[first])[which]
         return logs + (n - k) * math.log(self.scale)
 
     def _log(self, n: int, k: int) -> float:
@@ -158,10 +160,10 @@ class GibbsFromLogV(Gibbs):
         n, k = np.broadcast_arrays(n, k)
         variance, new = np.array(super().unseen_variance(n, k)), self.next_weights(n, k)[1]
         seen = self.seen_weight(n, k)
-        wide = (new * seen > 300) & (seen > 1000)
+        wide = (new * seen > 100) & (seen > 1000)
         if wide.any():
             n, k, new, seen = (np.asarray(values)[wide] for values in (n, k, new, seen))
-            stride = (seen / 150).astype(np.int64)
+            stride = (seen / 40).astype(np.int64)
             m = np.arange(8)[:, None] * stride
             logs = self._logs((n + m).ravel(), np.tile(k, 8)).reshape(m.shape)
             logs = (logs - logs[0]) + (log_poch_excess(seen, m) + m * np.log(seen))

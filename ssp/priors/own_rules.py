@@ -187,6 +187,8 @@ class PriorFromPredictive(OwnRule):
         elif not abs((total := chances.sum()) - 1) <= ACCURACY:
             fault = f"probabilities that sum to 1, not to {total:.9g}"
         else:
+            if chances[-1] * counts.sum() < 1e-14:  # a zero that was rounded, as in 2.1 - 3 * 0.7
+                chances[-1] = 0
             return np.maximum(chances, 0) / total
         raise ValueError(
             f"{describe('predictive', counts)} must return {fault}; got {describe('', chances)}"

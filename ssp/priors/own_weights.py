@@ -13,6 +13,7 @@ from ssp.priors.callbacks import call, check_callable, describe
 from ssp.priors.records import Weights
 from ssp.priors.urn import Engine, own_generator
 from ssp.support.arrays import Floats, Ints
+from ssp.support.errors import InfeasibleError
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -54,7 +55,10 @@ class PriorFromWeights(SpeciesSampling):
 
     def require_possible(self, spectrum: Spectrum) -> None:
         if spectrum.k:
-            raise self._lacks("a posterior or a prediction rule, only samples without data")
+            raise InfeasibleError(
+                f"{self!r} can only be sampled; for a prediction rule or a posterior, state the"
+                " prior with from_predictive, from_eppf or PoissonKingman"
+            )
 
     def urn_engine(self, counts: Ints, generator: "Generator") -> Engine:
         source = _KnownWeights(*self._draw(generator), own_generator(generator))

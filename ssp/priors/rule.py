@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 MAX_SPECIES = 10**6  # the function is handed one count for each
 MAX_ENTRIES = 2 * 10**8  # counts handed over in one call of ours
-MAX_STATES = 30_000  # samples visited for a law: enough for K_30
+MAX_STATES = 25_000  # samples visited for a law: enough for K_30
 _CALL_COST = 1000  # of one call to the function, in entries
 
 

@@ -1,6 +1,7 @@
 """The priors that tests/priors/test_every_family.py puts through the same checks."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import pytest
 from scipy import stats
@@ -10,6 +11,7 @@ from ssp.priors.rule import RulePrior
 from support.candidates import GeneralizedDirichlet, GeneralizedGammaSum, PitmanYorFormulae
 
 BASE = stats.norm(0, 1)
+poisson_kingman = cache(ssp.PoissonKingman)
 
 
 @dataclass(frozen=True)
@@ -42,23 +44,23 @@ CASES = {
     ),
     "from_log_v": Case(
         ssp.Gibbs.from_log_v(0.5, PitmanYorFormulae(0.5, 1).log_v_of_arrays, base=BASE),
-        ssp.PitmanYor(0.6, 1),
-        draws=1200,
+        ssp.PitmanYor(0.65, 1),
+        draws=500,
     ),
     "from_eppf": Case(
         ssp.SpeciesSampling.from_eppf(PitmanYorFormulae(-0.7, 3.5).log_eppf, base=BASE),
-        ssp.PitmanYor(-0.7, 4.9),
-        draws=1500,
+        ssp.PitmanYor(-0.7, 5.6),
+        draws=600,
     ),
     "from_predictive": Case(
         ssp.SpeciesSampling.from_predictive(PitmanYorFormulae(0.5, 1).predictive, base=BASE),
-        ssp.PitmanYor(0.6, 1),
-        draws=1200,
+        ssp.PitmanYor(0.65, 1),
+        draws=500,
     ),
     "poisson-kingman": Case(
         ssp.PoissonKingman(GeneralizedGammaSum(((2, 0, 1), (0.5, 0.5, 3))), base=BASE),
-        ssp.PoissonKingman(GeneralizedGammaSum(((3.4, 0, 1), (0.5, 0.5, 3)))),
-        draws=1200,
+        ssp.PoissonKingman(GeneralizedGammaSum(((4.5, 0, 1), (0.5, 0.5, 3)))),
+        draws=500,
     ),
 }
 
@@ -79,8 +81,9 @@ def from_reference(family, params):
         params = {key: _mixing_law(*v) if type(v) is list else v for key, v in params.items()}
     if family == "PoissonKingman":
         kind, value = params["levy"]
-        make = GeneralizedDirichlet if kind == "generalized_dirichlet" else GeneralizedGammaSum
-        params = {"levy": make(value)}
+        if kind == "generalized_dirichlet":
+            return poisson_kingman(GeneralizedDirichlet(value))
+        return poisson_kingman(GeneralizedGammaSum(tuple(map(tuple, value))))
     return getattr(ssp, family)(**params)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from ssp.data.spectrum import NestedSets, Spectrum
 from ssp.priors.arrivals import Window
-from ssp.priors.gibbs_sampling import log_gammas
+from ssp.priors.gibbs_sampling import log_gammas, log_generalized_gamma
 from ssp.priors.levy.density import Density
 from ssp.priors.levy.latent import Latent, tilted_moments, unresolved
 from ssp.priors.records import Weights
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _FIRST = np.ones(1)
 _SLICE = 1 << 20  # jumps between chances for Ctrl-C
-# A band draws these many jumps one by one, and gives each sum of the others its gamma law.
+# A band draws these many jumps one by one, and matches two moments of each sum of the others.
 _SEEN_IN_BAND, _UNSEEN_IN_BAND = 128, 64
 
 
@@ -46,6 +46,16 @@ def _unseen_moments(density: Density, y: Floats) -> tuple[Floats, Floats]:
 def _matched_gammas(mean: Floats, variance: Floats, stream: Stream) -> Floats:
     scale = np.maximum(variance / np.maximum(mean, 1e-300), 1e-200)
     return scale * np.exp(log_gammas(mean / scale, stream))
+
+
+def _matched_rest(density: Density, mean: Floats, variance: Floats, stream: Stream) -> Floats:
+    """Sums of many small jumps, as if the density were generalized gamma with its own exponent."""
+    exponent = -density.near.slope
+    if exponent < 1e-3:
+        return _matched_gammas(mean, variance, stream)
+    scale = np.maximum(variance / np.maximum(mean, 1e-300), 1e-200) / (1 - exponent)
+    logs = log_generalized_gamma(exponent, np.ravel(mean / scale / exponent), _FIRST, stream)
+    return scale * np.exp(logs).reshape(scale.shape)
 
 
 def _births(
@@ -104,7 +114,7 @@ class UnseenJumps:
         return math.exp(min(after, 700)) - math.exp(before)
 
     def draw_weights(self, counts: Ints, max_new: int, tolerance: float) -> Weights:
-        """Listed jumps are exact; the sum of the rest is a gamma variate with its two moments."""
+        """Listed jumps are exact; the sum of the rest has its exact mean and variance."""
         seen, found, listed = self.draw_seen(counts), [np.empty(0)], 0
         total = seen.sum()
         while True:
@@ -115,7 +125,7 @@ class UnseenJumps:
             aim = min(max_new - listed + 16, listed + 256, _SLICE)
             found.append(self.next_window(aim).rates)
             listed, total = listed + found[-1].size, total + found[-1].sum()
-        rest = _matched_gammas(mean, variance, self._stream)[0] / self.now
+        rest = _matched_rest(self.density, mean, variance, self._stream)[0] / self.now
         total += rest
         return Weights(seen / total, np.concatenate(found) / total, 0.0, rest / total)
 
@@ -171,5 +181,7 @@ def _draw_unseen_cells(
         np.add.at(cells, (rows, columns), jumps / now[places])
         now, found = now * (1 + lengths), found + places.size
     mean, variance = _unseen_moments(density, y + np.log(now))
-    moments = (np.outer(np.repeat(m, copies), base_masses) for m in (mean / now, variance / now**2))
-    return cells + _matched_gammas(*moments, stream)
+    mean, variance = (
+        np.outer(np.repeat(moment, copies), base_masses) for moment in (mean, variance)
+    )
+    return cells + _matched_rest(density, mean, variance, stream) / np.repeat(now, copies)[:, None]
