@@ -25,7 +25,7 @@ def limit(density: Density, twin: Density, diffuse_mass: float) -> Limit | None:
     if abs(atoms - _factors(twin, diffuse_mass)[0]) > _AGREEMENT:
         return None
     if atoms < 1:
-        source += f" and favours large jumps enough to shrink the atoms by a factor of {atoms:.4g}"
+        source += " but favours large jumps"
     return Limit(atoms, singletons, 0.0, "numerical", source)
 
 
