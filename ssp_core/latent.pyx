@@ -125,7 +125,7 @@ cdef void lay(Grid *grid, double s, double beta, double n, double k) noexcept no
         fine = step_for(peak.curvature, s)
 
     cdef double offset, step, value, clock = 0
-    cdef int direction, i, place, size = 2
+    cdef int direction, i, place, inside, size = 2
     for direction in range(-1, 2, 2):
         i = (direction - 1) // 2
         while True:
@@ -136,7 +136,9 @@ cdef void lay(Grid *grid, double s, double beta, double n, double k) noexcept no
             value = log_density(
                 peak, origin + offset, origin - peak.y + offset, &grid.log_x[size], &clock
             )
-            place = size if value > -DEPTH else (direction + 1) // 2
+            # From a deep shoulder, the way to the mode may start below the depth.
+            inside = value > -DEPTH or direction * (origin - peak.y + offset) < 0
+            place = size if inside else (direction + 1) // 2
             grid.log_x[place], grid.weights[place] = grid.log_x[size], step * exp(value)
             grid.factors[1][place] = clock
             if place < 2:

@@ -27,6 +27,7 @@ def exact_table(prior: "Gibbs", n: int, k: int, m: int, width: int, offset: int 
     if width:
         with Progress(m, "draws") as bar:
             falls = falling_ratios(prior.seen_weight(n, k), prior.discount, m, width, bar.advance)
+        falls = np.maximum(falls, 1e-308)  # under a very negative discount they underflow
         steps = prior.log_new_odds(n + m - 1, k + np.arange(width)) - np.log(falls)
         # Summed outward from the mode, rounding is least where the mass is.
         mode = int(np.argmax(np.append(0, np.cumsum(steps))))
