@@ -27,7 +27,7 @@ def compare(data: Any) -> "Comparison":
     >>> from ssp import Tally
     >>> result = compare(Tally.from_spectrum({1: 40, 2: 14, 3: 6, 4: 3, 9: 2}))
     >>> round(result.chao1, 1), round(result["dirichlet"].prior.concentration, 1)
-    (121.7, 60.3)
+    (121.7, 60.2)
     """
     return Comparison.of(*sample_of(data))
 

@@ -42,7 +42,7 @@ def extrapolate(data: Any, m: float, *, rng: Seed = None) -> Law:
     >>> from ssp import Tally
     >>> law = extrapolate(Tally.from_spectrum({1: 40, 2: 14, 3: 6, 4: 3, 9: 2}), 100)
     >>> round(law.mean()), law.interval(0.95)
-    (28, (15, 44))
+    (29, (17, 43))
     """
     return Extrapolation(*sample_of(data)).new_species(m)
 

@@ -6,7 +6,6 @@ Jeffreys' prior for the Dirichlet process. It is proper, so that every sample ha
 """
 
 import math
-from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -17,7 +16,6 @@ from ssp.priors.gibbs import Gibbs
 from ssp.support.arrays import Floats
 
 _NODES = 21
-_INNER_NODES = 3
 _DROP = 9  # the grid ends where the log density has fallen by this
 
 
@@ -51,7 +49,9 @@ def _nodes(likelihood: Likelihood, fixed: Values) -> list[tuple[float, Values]]:
     points, log_widths = _grid(density, likelihood.start(axis), axis)
     if fixed and len(free) == 1:
         # Each node costs a forecast later, and a few serve for the parameter that matters less.
-        return _thinned(points, log_widths + np.array([*map(density, points)]), values_at)
+        logs = log_widths + np.array([*map(density, points)])
+        rule = _gauss_rule(np.array(points), logs, 3 if likelihood.k >= 20 else 6)
+        return [(log, values_at(z)) for log, z in zip(*rule, strict=True)]
     steps = zip(points, log_widths, strict=True)
     return [(log + log_width, values) for z, log_width in steps for log, values in inner(z)]
 
@@ -81,13 +81,11 @@ def _grid(density: Curve, start: float, axis: Axis) -> tuple[list[float], Floats
     return (mode + scale * np.sinh(middles)).tolist(), np.log(widths)
 
 
-def _thinned(
-    points: list[float], logs: Floats, values_at: Callable[[float], Values]
-) -> list[tuple[float, Values]]:
-    """The Gauss rule of the weighted points: fewer points with the same first moments."""
-    weights, offsets = np.exp(logs - logs.max()), np.subtract(points, points[_NODES // 2])
-    basis = np.linalg.qr(np.sqrt(weights)[:, None] * np.vander(offsets, _INNER_NODES, True))[0]
+def _gauss_rule(points: Floats, logs: Floats, size: int) -> tuple[list[float], list[float]]:
+    """Log weights and points, `size` of each, with the same first moments as those given."""
+    weights, centre = np.exp(logs - logs.max()), points[logs.argmax()]
+    offsets = points - centre
+    basis = np.linalg.qr(np.sqrt(weights)[:, None] * np.vander(offsets, size, True))[0]
     roots, vectors = np.linalg.eigh(basis.T * offsets @ basis)
     shares = logs.max() + np.log(weights.sum() * vectors[0] ** 2 + 1e-300)
-    places = (points[_NODES // 2] + roots).tolist()
-    return [(share, values_at(z)) for share, z in zip(shares.tolist(), places, strict=True)]
+    return shares.tolist(), (centre + roots).tolist()

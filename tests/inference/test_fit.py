@@ -6,7 +6,7 @@ import pickle
 import mpmath
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
@@ -147,7 +147,7 @@ def test_the_profile_falls_by_the_chi_square_quantile_at_each_end(name, other, b
         assert 2 * (result.log_likelihood + best.fun) == pytest.approx(3.841459, abs=1e-4)
 
 
-@settings(max_examples=12, deadline=None, derandomize=True)
+@settings(max_examples=12, deadline=None, derandomize=True, phases=[Phase.generate])
 @given(spectra, st.integers(0, 2**32))
 def test_no_member_of_a_family_beats_its_fit(spectrum, seed):
     tally, rng = Tally.from_spectrum(spectrum), np.random.default_rng(seed)

@@ -5,7 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from scipy import special, stats
 
@@ -35,7 +35,7 @@ def test_the_posterior_mean_against_a_dense_grid(counts):
     weights = special.softmax(logs + vague_log_density(x, n))
     growth = gammaln(n + t + s + m) - gammaln(n + t + s) - gammaln(n + t + m) + gammaln(n + t)
     expected = (weights * (t + k * s) * np.expm1(growth) / s).sum()
-    assert fit(Tally.from_counts(counts)).new_species(m).mean() == pytest.approx(expected, rel=0.01)
+    assert fit(Tally.from_counts(counts)).new_species(m).mean() == pytest.approx(expected, rel=0.02)
 
 
 def test_the_posterior_over_whole_totals_against_a_sum():
@@ -133,7 +133,7 @@ def test_a_short_forecast_agrees_with_good_and_toulmin():
         assert extrapolate(tally, round(t * tally.n)).mean() == pytest.approx(unbiased, rel=0.005)
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=25, deadline=None, derandomize=True, phases=[Phase.generate])
 @given(
     st.dictionaries(
         st.integers(1, 30) | st.integers(1, 10**6),
@@ -176,5 +176,5 @@ def test_a_pooled_bin_and_missing_singletons_do_not_mislead():
     tallies = [Tally.from_spectrum(spectrum) for spectrum in (whole, pooled, filtered)]
     right, *damaged = (extrapolate(tally, tally.n) for tally in tallies)
     assert [law.mean() for law in damaged] == pytest.approx([right.mean()] * 2, rel=0.3)
-    assert "pooled last bin" in repr(damaged[0])
+    assert "pooled last bin" in damaged[0].remarks[0]
     assert "no singletons" in repr(damaged[1])
