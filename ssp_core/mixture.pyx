@@ -3,7 +3,7 @@
 A cluster of m points enters the prior through Gamma(m - s), the integral of w^(m - s - 1) e^(-w).
 Keeping w as one more parameter of the cluster, a point joins it with weight w times its density,
 and opens a new one with weight V(n, k + 1) / V(n, k) times the prior predictive density: Neal's
-(2000) algorithm 2, but free of the counts. So the choices of a block of points can be made at
+algorithm 2, but free of the counts. So the choices of a block of points can be made at
 once, as vectors, and they stand until a cluster opens or closes.
 """
 cimport cython
@@ -32,7 +32,7 @@ cdef double REFRESH = 0.05
 cdef double overrelax_gamma(Rng *rng, double shape, double log_old) noexcept nogil:
     """A Metropolis step to the far side of a gamma law, in logs.
 
-    The cube root of a gamma variate is close to normal, and there the step is Adler's (1981).
+    The cube root of a gamma variate is close to normal, and there the step is a noisy reflection.
     It doubles the pace of the random walk that a cluster's size performs.
     """
     cdef double centre = shape - 1.0 / 3, log_centre = log(centre), spread = 1 / sqrt(9 * centre)

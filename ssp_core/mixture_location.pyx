@@ -160,8 +160,8 @@ cdef class ConjugateLocationModel(LocationModel):
 cdef class AuxiliaryLocationModel(LocationModel):
     """Any base, given as `sample()`, a batch of draws, and `log_density(means)`.
 
-    New clusters come from a few draws of the base that stay on offer through a sweep: the
-    Reuse algorithm of Favaro and Teh (2013).
+    New clusters come from a few draws of the base that stay on offer through a sweep. One that
+    is taken is drawn again, and the mean of a cluster that closes replaces one at random.
     """
 
     cdef object sample, log_density

@@ -1,9 +1,8 @@
 """Metropolis-Hastings moves that split a cluster or merge two.
 
-Two points are drawn as anchors (Jain and Neal 2004). If they share a cluster, its other points are
-dealt out between them in turn (Dahl 2003); if not, their clusters are merged. The two laws
-that steer the deal are refitted only each time the parts have grown by a third, so that the
-points in between can be scored as vectors.
+Two points are drawn as anchors. If they share a cluster, its other points are dealt out between
+them in turn; if not, their clusters are merged. The two laws that steer the deal are refitted only
+each time a third more points have been dealt, so that those in between can be scored as vectors.
 """
 cimport cython
 from libc.math cimport INFINITY, lgamma, log, sqrt

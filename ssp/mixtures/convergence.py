@@ -1,4 +1,4 @@
-"""Rank-normalized split R-hat and bulk effective sample size (Vehtari and others 2021)."""
+"""Rank-normalized split R-hat and bulk effective sample size, as ArviZ reports them."""
 
 import math
 

@@ -1,8 +1,7 @@
 """One partition that stands for the posterior, and how often points share a cluster.
 
-The loss is the variation of information (Wade and Ghahramani 2018). Its posterior mean depends
-only on how the estimate's clusters overlap those of each sampled partition, so a greedy search
-(Dahl, Johnson and Müller 2022) needs no n x n matrix.
+The loss is the variation of information. Its posterior mean depends only on how the estimate's
+clusters overlap those of each sampled partition, so a greedy search needs no n x n matrix.
 """
 
 from dataclasses import dataclass

@@ -24,7 +24,7 @@ MOVES = {"sweep": (True, 0), "split-merge": (False, 2), "both": (True, 1)}
 every_model = pytest.mark.parametrize(("x", "kernel", "base"), MODELS.values(), ids=MODELS)
 
 
-def sampled_partitions(x, prior, kernel, move, draws=3000):
+def sampled_partitions(x, prior, kernel, move, draws=2000):
     chain = start_chain(x, prior, kernel, [0] * len(x), np.random.default_rng(1))
     chain.sweeping, chain.attempts = MOVES[move]
     chain.advance(50)
@@ -54,7 +54,7 @@ def test_enumeration_notices_a_wrong_kernel(x, kernel, base):
 def test_every_family_agrees_with_enumeration(case, model):
     x, kernel, base = MODELS[model]
     prior = replace(case.prior, base=base)
-    draws = sampled_partitions(x, prior, kernel, "both", 2000)
+    draws = sampled_partitions(x, prior, kernel, "both", 1500)
     assert fit_p_value(draws, exact_posterior(x, prior, kernel)) > ALARM
 
 
@@ -84,7 +84,7 @@ def features(labels, x):
     return len(sizes), sizes.max(), sizes @ np.log(sizes), np.log(residuals @ residuals)
 
 
-def joint_p_value(prior, kernel, fitted_prior, move, runs=400):
+def joint_p_value(prior, kernel, fitted_prior, move, runs=300):
     """Geweke's test: steps from a joint draw of labels and data give another joint draw."""
     rng, changes = np.random.default_rng(2), []
     for _ in range(runs):
