@@ -379,14 +379,38 @@ cdef class Quadrature:
             out[0, i], out[1, i] = self.nodes[i].v, exp(self.nodes[i].log_weight - self.best)
         return values[0], values[1] / values[1].sum()
 
+    def slices(self, double count):
+        """As `rule`, with each interval that holds much mass cut into even, thin slices."""
+        points, weights = self.rule()
+        parts = []
+        cdef Py_ssize_t i = 0, size
+        cdef Node node
+        while i < self.size:
+            node = self.nodes[i]
+            size = ORDER if node.width else 1
+            places, masses = points[i:i + size], weights[i:i + size]
+            i += size
+            cuts = int(count * masses.max()) * ORDER
+            if node.width and cuts:
+                cuts = min(1 << cuts.bit_length(), node.width) if self.g else cuts
+                places = node.start + (np.arange(cuts) + 0.5) * (node.width / cuts)
+                places -= 0.5 if self.g else 0
+                logs = np.array([self.within(&node, v) for v in places])
+                masses = np.exp(logs - node.top) * (masses.sum() / np.exp(logs - node.top).sum())
+            parts.append((places, masses))
+        return np.hstack(parts)
+
+    cdef inline double within(self, const Node *node, double v) noexcept nogil:
+        """The log density per unit of v, on the scale of the node's `top`."""
+        cdef double value = self.log_prior(node.piece, v) + self.gain(self.home_v, v)
+        return value if self.g else value - log(v / node.start)
+
     cdef double draw_near(self, Rng *rng, const Node *node) noexcept nogil:
-        cdef double v, value
+        cdef double v
         while node.width:
             v = node.width * uniform(rng)
             v = node.start + (floor(v) if self.g else v)
-            value = self.log_prior(node.piece, v) + self.gain(self.home_v, v)
-            value -= 0 if self.g else log(v / node.start)
-            if value > node.top + 0.5 - exponential(rng):
+            if self.within(node, v) > node.top + 0.5 - exponential(rng):
                 return v
         return node.v
 

@@ -354,6 +354,13 @@ cdef class Latent:
         top -= log_rising((n - k) + (1 - s), (k - 1) + s) + lgamma(1 - s)
         return top + log(total) if grid.size else NAN
 
+    def clock_rule(self, double n, double k):
+        """Nodes for the clock, and their weights, which sum to one."""
+        cdef Grid grid
+        lay(&grid, self.s, self.beta, n, k)
+        values = np.array([(grid.factors[1][i], grid.weights[i]) for i in range(grid.size)]).T
+        return grid.peak.clock * values[0], values[1] / values[1].sum()
+
     def draw_clocks(self, Stream stream not None, double n, double k, Py_ssize_t size):
         """Exact posterior draws of the clock."""
         clocks = np.empty(size)

@@ -1,17 +1,20 @@
 """The normalized generalized gamma process."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
 
 from ssp.priors.conditional import share_with_seen
 from ssp.priors.dirichlet import DirichletProcess
 from ssp.priors.gibbs import Gibbs, Sizes
 from ssp.priors.gibbs_sampling import log_generalized_gamma
-from ssp.priors.limits import MAX_SPECIES, check_species
-from ssp.priors.pitman_yor import LARGEST, SMALLEST, PitmanYor, new_species_mean
+from ssp.priors.laws import Law, MatchedLaw, TableLaw
+from ssp.priors.pitman_yor import LARGEST, SMALLEST, PitmanYor
 from ssp.priors.records import Limit
+from ssp.priors.species_law import SpeciesLaw
 from ssp.priors.states import over_states
 from ssp.support.arrays import Floats
 from ssp.support.checks import check_number
@@ -24,6 +27,23 @@ if TYPE_CHECKING:
     from numpy.random import Generator
 
 CHUNK = 1 << 14  # states between chances for Ctrl-C
+
+
+def _given_clock(s: float, seen: float, clocks: Floats, m: int) -> tuple[Floats, Floats]:
+    """The mean and variance of the new species in m draws, to a relative O(1 / n).
+
+    In continuous time births are Poisson and the weight seen is a Yule process that they feed.
+    Stopping at draw m takes p_new times the fluctuation in draws off the births.
+    """
+    rates = s * clocks
+    growth = m / (seen + rates)  # of the total weight, less 1
+    rise = np.expm1(s * np.log1p(growth))
+    means = np.minimum(clocks * rise, m)
+    new = rates * (1 + rise) / (seen + rates + m)
+    covariance = rates * (growth - rise)
+    spread = (seen + (1 - s) * rates) * growth * (1 + growth) - s * covariance
+    kept = 1 - s * new
+    return means, np.maximum(kept**2 * means - 2 * new * kept * covariance + new**2 * spread, 0)
 
 
 class GeneralizedGammaRule(Gibbs):
@@ -72,21 +92,44 @@ class GeneralizedGammaRule(Gibbs):
         logs = log_generalized_gamma(self.discount, clocks, base_masses, stream)
         return share_with_seen(self.seen_weight(n, k), logs, stream)
 
-    def check_draws(self, n: int, k: int, m: int) -> None:
-        if k + m > MAX_SPECIES:
-            # A Pitman-Yor urn with the same odds of a new species is near enough, and quick.
-            n, k = max(n, 1), max(k, 1)
-            old, new = self.next_weights(n, k)
-            check_species(k + new_species_mean(self.discount, self.seen_weight(n, k), new / old, m))
+    def new_species_cumulants(self, n: int, k: Sizes, m: int) -> tuple[Any, Any, Any]:
+        """The first three; the third holds where the clock causes most of the spread."""
 
-    def at_edge(self, name: str) -> Gibbs:
-        if name == "discount":
-            return DirichletProcess(self.discount * self.beta)
-        return PitmanYor(self.discount, 0)
+        def cumulants(species: int) -> tuple[float, float, float]:
+            clocks, weights = self._latent.clock_rule(n, species)
+            means, variances = _given_clock(self.discount, self.seen_weight(n, species), clocks, m)
+            gaps = means - weights @ means
+            third = gaps**3 + (3 * gaps + 1) * variances
+            return weights @ means, weights @ (variances + gaps**2), weights @ third
+
+        return np.vectorize(cumulants, otypes=[float] * 3)(k)
+
+    def new_species_moments(self, n: int, k: Sizes, m: int) -> tuple[Any, Any]:
+        return self.new_species_cumulants(n, k, m)[:2]
+
+    def new_species_law(self, n: int, k: int, m: int, offset: int = 0) -> Law:
+        return _SkewedLaw(self, n, k, m, offset)
 
     def limit(self, diffuse_mass: float) -> Limit:
         s = self.discount
         return Limit(1.0, 1 - s, s * diffuse_mass, "theorem", self.source)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _SkewedLaw(SpeciesLaw):
+    """The clock has a lower bound, so each negative binomial is shifted to match its skewness."""
+
+    prior: GeneralizedGammaRule
+
+    def _continue(self, head: TableLaw, done: int) -> MatchedLaw:
+        law = super()._continue(head, done)
+        state = self.n + done, law.starts - self.offset + self.k, self.m - done
+        mean, variance, third = self.prior.new_species_cumulants(*state)
+        wide = (variance > 1.1 * mean) & (third > variance)
+        shifts = np.zeros(mean.size)
+        shifts[wide] = mean[wide] - 2 * variance[wide] ** 2 / (variance + third)[wide]
+        shifts = np.clip(shifts, 0, 0.999 * law.means).astype(np.int64)
+        return replace(law, starts=law.starts + shifts, means=law.means - shifts)
 
 
 @dataclass(frozen=True, repr=False)

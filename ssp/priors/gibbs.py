@@ -228,11 +228,11 @@ class Gibbs(SpeciesSampling):
         return rule.TwoDraws(self.discount, self.seen_weight(n, k), *weights, unseen_variance)
 
     def species_law(self, spectrum: Spectrum, m: int, offset: int = 0) -> Law:
-        return SpeciesLaw(self, spectrum.n, spectrum.k, m, offset)
+        return self.new_species_law(spectrum.n, spectrum.k, m, offset)
 
-    def new_species_law(self, n: int, k: int, m: int) -> Law:
+    def new_species_law(self, n: int, k: int, m: int, offset: int = 0) -> Law:
         """The law of the number of new species in m more draws after (n, k)."""
-        return SpeciesLaw(self, n, k, m)
+        return SpeciesLaw(self, n, k, m, offset)
 
     def urn_engine(self, counts: Ints, generator: "Generator") -> Engine:
         return gibbs_sampling.GibbsEngine(self, counts, generator)

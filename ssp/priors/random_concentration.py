@@ -7,16 +7,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ssp.data.spectrum import Spectrum
-from ssp.priors import pitman_yor
 from ssp.priors.conditional import ConditionallyPitmanYor
 from ssp.priors.gibbs import Sizes
 from ssp.priors.gibbs_rule import TwoDraws
-from ssp.priors.laws import Law
+from ssp.priors.laws import Law, MatchedLaw
 from ssp.priors.limits import MAX_SPECIES, check_species
 from ssp.priors.mixing_table import MixingTable
 from ssp.priors.piecewise import fit_panels
-from ssp.priors.species_law import SpeciesLaw
+from ssp.priors.pitman_yor import log_scaled_v, new_species_mean, new_species_variance
+from ssp.priors.species_law import WHOLE_TABLE, SpeciesLaw
 from ssp.priors.states import over_states
 from ssp.support.arrays import Floats, Ints
 from ssp.support.errors import InfeasibleError
@@ -29,6 +28,7 @@ if TYPE_CHECKING:
 DEPTH = 34  # the quadrature leaves out parts this far below the total, in logs
 TOLERANCE = 1e-9
 CHUNK = 256  # states between chances for Ctrl-C
+_SLICES = 2000  # so that none holds more than about one part in this many
 _LONG_ROW = 400  # from this many states on, interpolation is the quicker way
 
 
@@ -107,7 +107,7 @@ class RandomConcentration(ConditionallyPitmanYor):
         return TwoDraws(self.discount, seen, *weights, variance)
 
     def log_new_odds(self, n: int, k: Ints) -> Floats:
-        # A floor under the density changes no probability by 1e-250; `_Law` guards their logs.
+        # A floor under the density changes no probability by 1e-250; the law guards their logs.
         most_doubt = 3 if self.table.underflows else TOLERANCE
 
         def direct(species: np.ndarray) -> Floats:
@@ -133,7 +133,7 @@ class RandomConcentration(ConditionallyPitmanYor):
         point, log_mean, doubt = Quadrature(self.table.pieces, DEPTH).lay(n, k)
         self._require_accuracy(doubt, n, k)
         t = (point + k) * -self.discount if self.discount else point
-        return log_mean + float(pitman_yor.log_scaled_v(self.discount, t, n, k))
+        return log_mean + float(log_scaled_v(self.discount, t, n, k))
 
     def _mixing(self, n: int, k: int, depth: float = DEPTH) -> Mixing:
         quadrature = Quadrature(self.table.pieces, depth)
@@ -155,36 +155,67 @@ class RandomConcentration(ConditionallyPitmanYor):
             n, k = max(n, 1), max(k, 1)
             mixing = self._start if n == 1 else self._mixing(n, k)
             state = self.discount, self.seen_weight(n, k), mixing.unseen, m
-            check_species(k + mixing.weights @ pitman_yor.new_species_mean(*state))
+            check_species(k + mixing.weights @ new_species_mean(*state))
 
     def new_species_moments(self, n: int, k: Sizes, m: int) -> tuple[Any, Any]:
-        moments = [self._moments(n, int(species), m) for species in np.ravel(k)]
-        return tuple(np.transpose(moments).reshape(2, *np.shape(k)))
+        def moments(species: int) -> tuple[float, float]:
+            s, seen = self.discount, self.seen_weight(n, species)
+            _, unseen, weights, _ = self._mixing(n, species, DEPTH + math.log1p(m))
+            means = new_species_mean(s, seen, unseen, m)
+            mean = weights @ means
+            between = weights @ (means - mean) ** 2
+            # A node's variance is below its mean, so most of the costly sums can be skipped.
+            kept = weights * means > 1e-14 * between
+            return mean, between + weights[kept] @ new_species_variance(s, seen, unseen[kept], m)
 
-    def _moments(self, n: int, k: int, m: int) -> tuple[float, float]:
+        return np.vectorize(moments, otypes=[float, float])(k)
+
+    def new_species_parts(self, n: int, k: int, m: int) -> tuple[Floats, Floats, Floats]:
+        """The weight, mean and variance of the new species for thin slices of the concentration."""
         s, seen = self.discount, self.seen_weight(n, k)
-        _, unseen, weights, _ = self._mixing(n, k, DEPTH + math.log1p(m))
-        means = pitman_yor.new_species_mean(s, seen, unseen, m)
-        mean = weights @ means
-        between = weights @ (means - mean) ** 2
-        # A node's variance is below its mean, so most of the costly sums can be skipped.
-        kept = weights * means > 1e-14 * between
-        return mean, between + weights[kept] @ pitman_yor.new_species_variance(
-            s, seen, unseen[kept], m
-        )
+        mixing = self._mixing(n, k)
+        points, weights = mixing.quadrature.slices(_SLICES)
+        unseen, nodes = points * (-s or 1), np.sort(mixing.unseen)
+        variances = np.interp(unseen, nodes, new_species_variance(s, seen, nodes, m))
+        return weights, new_species_mean(s, seen, unseen, m), variances
 
-    def species_law(self, spectrum: Spectrum, m: int, offset: int = 0) -> Law:
-        return _Law(self, spectrum.n, spectrum.k, m, offset)
+    def new_species_law(self, n: int, k: int, m: int, offset: int = 0) -> Law:
+        return MixedSpeciesLaw(self, n, k, m, offset)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class _Law(SpeciesLaw):
-    """Refuses what rests on densities that the mixing law rounds to zero."""
+class MixedSpeciesLaw(SpeciesLaw):
+    """A mixture over the concentration, whose tail no first stretch of draws need reveal."""
 
     prior: RandomConcentration
 
     def __post_init__(self) -> None:
-        self.prior.next_weights(self.n, self.k)
+        self.prior.next_weights(self.n, self.k)  # refuses a state that rests on a floor
+
+    @cached_property
+    def _parts(self) -> tuple[Floats, Floats, Floats]:
+        return self.prior.new_species_parts(self.n, self.k, self.m)
+
+    @cached_property
+    def _width(self) -> int:
+        if self.m <= WHOLE_TABLE:
+            return self._room(self.m)
+        weights, means, variances = self._parts
+        reach = (means + 10 * np.sqrt(variances))[weights > 1e-18].max()
+        return min(math.ceil(reach + 45), self._room(self.m))
+
+    @cached_property
+    def _law(self) -> Law:
+        if self.exact:
+            return self._table()
+        weights, means, variances = self._parts
+        starts = np.full(weights.size, self.offset)
+        return MatchedLaw(weights, starts, means, variances, self.support()[1])
+
+    @cached_property
+    def error(self) -> float | None:
+        # Half a slice, and the skewness that a binomial law misses at a concentration near 1.
+        return None if self.exact else 1e-3
 
     def _logpmf(self, k: Ints) -> Floats:
         logs = super()._logpmf(k)
