@@ -3,7 +3,6 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ssp_core.births import Births
 from ssp_core.variates import Stream
 
 _Ints: TypeAlias = NDArray[np.int64]
@@ -16,6 +15,3 @@ class Latent:
     def log_scaled_v(self, n: int, k: int) -> float: ...
     def clock_rule(self, n: int, k: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
     def draw_clocks(self, stream: Stream, n: int, k: int, size: int) -> NDArray[np.float64]: ...
-
-class GeneralizedGammaBirths(Births):
-    def __init__(self, n: int, k: int, discount: float, clock: float) -> None: ...

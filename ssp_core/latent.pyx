@@ -1,18 +1,16 @@
-"""The latent variable U of the normalized generalized gamma prior: integrals, draws and births.
+"""The latent variable U of the normalized generalized gamma prior: integrals and draws.
 
 With x = u / (1 + u) and the clock g = beta (1 + u)**s, y = log U given (n, k) has the log-concave
 density x**n g**k exp(-g). Every value is formed as a difference from the mode, and u never is.
 """
 cimport cython
 from libc.math cimport INFINITY, NAN, exp, expm1, fabs, frexp, lgamma, log, log1p, sqrt
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport int64_t
 
 import numpy as np
 
-from ssp_core.births cimport Births, never
-from ssp_core.portable cimport count_bits
 from ssp_core.special cimport log_rising
-from ssp_core.variates cimport Rng, Stream, exponential, gamma, next_word, poisson, uniform
+from ssp_core.variates cimport Rng, Stream, exponential, uniform
 
 
 cdef extern from "portable.h":
@@ -119,12 +117,13 @@ cdef void lay(Grid *grid, double s, double beta, double n, double k) noexcept no
     cdef Peak *peak = &grid.peak
     cdef double fine = step_for(peak.curvature, 1), coarse = step_for(s * s * peak.clock, s)
     cdef double shoulder = log(n) + 3, extra = 0, turn = 0, origin = peak.y
-    if coarse > 2 * fine and drop_at(peak, shoulder - peak.y) < DEPTH:
+    cdef double offset, step, log_x = 0, clock = 0
+    cdef double value = log_density(peak, shoulder, shoulder - peak.y, &log_x, &clock)
+    if coarse > 2 * fine and value > -DEPTH:
         origin, extra, turn = shoulder, coarse - fine, log(coarse / fine) + 1
     elif coarse > 2 * fine and peak.y > shoulder:
         fine = step_for(peak.curvature, s)
 
-    cdef double offset, step, value, clock = 0
     cdef int direction, i, place, inside, size = 2
     for direction in range(-1, 2, 2):
         i = (direction - 1) // 2
@@ -133,13 +132,11 @@ cdef void lay(Grid *grid, double s, double beta, double n, double k) noexcept no
             if extra:
                 offset += extra / GROWTH * softplus(GROWTH * i - turn)
                 step += extra / (1 + exp(turn - GROWTH * i))
-            value = log_density(
-                peak, origin + offset, origin - peak.y + offset, &grid.log_x[size], &clock
-            )
+            value = log_density(peak, origin + offset, origin - peak.y + offset, &log_x, &clock)
             # From a deep shoulder, the way to the mode may start below the depth.
             inside = value > -DEPTH or direction * (origin - peak.y + offset) < 0
             place = size if inside else (direction + 1) // 2
-            grid.log_x[place], grid.weights[place] = grid.log_x[size], step * exp(value)
+            grid.log_x[place], grid.weights[place] = log_x, step * exp(value)
             grid.factors[1][place] = clock
             if place < 2:
                 break
@@ -373,69 +370,3 @@ cdef class Latent:
             for i in range(size):
                 out[i] = draw_clock(&stream.rng, &peak, left, right)
         return clocks
-
-
-@cython.final
-cdef class GeneralizedGammaBirths(Births):
-    """In the time log(1 + u), repeats come at rate n - s k and births at rate s g."""
-
-    # The clock at the last draw, or at the pending birth if there is one.
-    cdef double discount, clock
-
-    def __init__(self, int64_t n, int64_t k, double discount, double clock):
-        Births.__init__(self, n, k)
-        self.discount, self.clock = discount, clock
-
-    cdef int64_t wait(self, Rng *rng, int64_t limit) except -1 nogil:
-        cdef double gap = exponential(rng), s = self.discount
-        cdef double repeats = expm1(log1p(gap / self.clock) / s)
-        repeats *= gamma(rng, seen_weight(s, self.n, self.k))
-        self.clock += gap
-        return self.n + 1 + poisson(rng, repeats) if repeats < 1e18 else never()
-
-    cdef bint flip(self, Rng *rng, uint64_t *mask) noexcept nogil:
-        """Thin events that come at a constant `ceiling`; time is drawn only where it matters."""
-        cdef double s = self.discount, seen = seen_weight(s, self.n, self.k)
-        cdef double rate = s * self.clock
-        if 64 * rate < seen + rate or seen + rate < 2048:
-            return False
-        # 64 draws outlast 256 mean waits with a probability below 1e-35.
-        cdef double ceiling = seen + 64 + rate * (1 + 300 * s / (seen + rate))
-        # The first 16 bits of a uniform settle a draw unless they fall between these bounds.
-        cdef uint64_t low = <int64_t>(65536 * (rate / ceiling))
-        cdef uint64_t band = <int64_t>(65536 * (1 - seen / ceiling)) - low
-        cdef uint64_t born = 0, word, digit, bit
-        cdef Rng local = rng[0]
-        cdef int i, j, timed = 0
-        for i in range(16):
-            word = next_word(&local)
-            for j in range(4):
-                digit = (word >> (16 * j)) & 65535
-                bit = digit < low
-                if digit - low <= band:
-                    rng[0] = local
-                    bit = self.settle(
-                        rng, (digit + uniform(rng)) / 65536, 4 * i + j + 1 - timed, ceiling,
-                        seen + 4 * i + j - s * count_bits(born),
-                    )
-                    local, timed = rng[0], 4 * i + j + 1
-                born = (born >> 1) | (bit << 63)
-        rng[0], mask[0] = local, born
-        if timed < 64:
-            self.pass_events(rng, 64 - timed, ceiling)
-        return True
-
-    cdef inline void pass_events(self, Rng *rng, int events, double ceiling) noexcept nogil:
-        self.clock += self.clock * expm1(self.discount * gamma(rng, events) / ceiling)
-
-    cdef bint settle(
-        self, Rng *rng, double level, int events, double ceiling, double seen
-    ) noexcept nogil:
-        """Whether the draw is a birth; an event that is neither birth nor repeat is passed over."""
-        while True:
-            self.pass_events(rng, events, ceiling)
-            if level * ceiling < self.discount * self.clock:
-                return True
-            if (1 - level) * ceiling <= seen:
-                return False
-            level, events = uniform(rng), 1

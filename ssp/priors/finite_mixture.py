@@ -19,7 +19,7 @@ from ssp.priors.mixing_table import (
 from ssp.priors.random_concentration import RandomConcentration
 from ssp.priors.records import Limit
 from ssp.support.arrays import Floats
-from ssp.support.checks import check_number
+from ssp.support.checks import MAX_SIZE, check_number
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,8 +69,10 @@ class MixtureOfFiniteMixtures(RandomConcentration):
 
     @cached_property
     def max_species(self) -> float:
-        most = self._listed[0][-1] if self._listed else float(self.components.support()[1])
-        return int(most) if most < math.inf else most
+        most = self.components.support()[1]
+        if self.table.end <= MAX_SIZE:  # the declared support may reach past the last mass
+            most = self.table.end
+        return int(most) if most < math.inf else math.inf
 
     def _log_pmf(self, m: Floats) -> Floats:
         with np.errstate(all="ignore"):
@@ -80,11 +82,9 @@ class MixtureOfFiniteMixtures(RandomConcentration):
     def tabulate(self) -> MixingTable:
         if self._listed:
             return tabulate_atoms(self.discount, *self._listed)
-        low, beyond = (
-            max(float(self.components.support()[0]), 1),
-            power_tail(self._log_pmf, HIGHEST),
-        )
-        return tabulate_counts(self.discount, self._log_pmf, low, self.max_species, beyond)
+        low, high = Distribution(self.components).support()
+        beyond = power_tail(self._log_pmf, HIGHEST)
+        return tabulate_counts(self.discount, self._log_pmf, max(low, 1), high, beyond)
 
     def limit(self, diffuse_mass: float) -> Limit | None:
         if self.max_species < math.inf:

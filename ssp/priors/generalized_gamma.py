@@ -20,7 +20,8 @@ from ssp.support.arrays import Floats
 from ssp.support.checks import check_number
 from ssp.support.errors import InfeasibleError
 from ssp_core.births import Births
-from ssp_core.latent import GeneralizedGammaBirths, Latent
+from ssp_core.latent import Latent
+from ssp_core.latent_births import GeneralizedGammaBirths
 from ssp_core.variates import Stream
 
 if TYPE_CHECKING:

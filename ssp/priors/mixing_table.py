@@ -40,9 +40,10 @@ class Rows(NamedTuple):
 @dataclass(frozen=True)
 class MixingTable:
     pieces: Pieces
-    smooth: bool  # whether it has no narrow feature away from the ends of its support
+    rough_from: float  # where its first narrow feature lies, the ends of its support aside
     underflows: bool  # whether a floor stands in for densities that the law rounds to zero
     reach: float  # how far up the density is known
+    end: float  # how far up it has any mass
 
 
 def _atoms(places: Floats, log_masses: Floats) -> Rows:
@@ -87,7 +88,8 @@ def power_tail(log_density: LogDensity, edge: float) -> float:
 
 def tabulate_atoms(discount: float, places: Floats, masses: Floats) -> MixingTable:
     with np.errstate(divide="ignore"):
-        return MixingTable(_compile(discount, [_atoms(places, np.log(masses))]), False, False, 0)
+        rows = _atoms(places, np.log(masses))
+    return MixingTable(_compile(discount, [rows]), places[0], False, 0, places[-1])
 
 
 def tabulate_counts(
@@ -139,7 +141,9 @@ def _table(discount: float, panels: Panels, parts: list[Rows]) -> MixingTable:
     room = np.minimum(held.lows - low, high - held.highs)
     narrow = (8 * (held.highs - held.lows) < room) & ~((held.tops > -746) & (held.tops < -600))
     reach = held.highs[held.errors == 0].max(initial=0)
-    return MixingTable(_compile(discount, parts), not narrow.any(), _underflows(panels), reach)
+    end = max((part.starts + part.widths).max(initial=0) for part in parts)
+    rough_from = held.lows[narrow].min(initial=np.inf)
+    return MixingTable(_compile(discount, parts), rough_from, _underflows(panels), reach, end)
 
 
 def _compile(discount: float, parts: list[Rows]) -> Pieces:

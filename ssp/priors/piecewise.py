@@ -10,7 +10,7 @@ from ssp.support.arrays import Floats
 
 DEGREE = 20
 _NODES = np.sin(np.pi / 2 * np.arange(DEGREE + 1) / DEGREE) ** 2  # Chebyshev's, ends included
-_NOISE = 1e-7  # a relative error below this that halving does not cure is the function's own
+_NOISE = 1e-8  # a relative error below this that halving does not cure is the function's own
 _MOST_SPLITS = 256  # in one round
 _NO_PROBES = np.empty(0)
 
@@ -43,7 +43,7 @@ class Panels(NamedTuple):
 
 def too_narrow(lows: Floats, highs: Floats, whole: bool) -> np.ndarray:
     """Whether each interval is past halving: it holds too few whole numbers, or few doubles."""
-    return highs - lows <= np.maximum(highs * 2.0**-34, DEGREE if whole else 0)
+    return highs - lows <= (np.maximum(highs * 2.0**-50, DEGREE) if whole else highs * 2.0**-34)
 
 
 def _interpolate(
@@ -96,8 +96,11 @@ def fit_panels(
             panels = _interpolate(function, lows, highs, whole)
             if probes.size:
                 _cross_check(panels, probes, probed)
-            errors = panels.errors / np.maximum(np.maximum(panels.tops, -panels.bottoms), 1)
-        matched = (errors <= tolerance) | ((errors <= _NOISE) & (errors > before / 2))
+            # Rounding follows the largest value, but must not swamp the highest part.
+            errors = panels.errors / (np.abs(panels.tops) + 1)
+            rounding = tolerance * (np.abs(panels.bottoms) + 1) / (np.abs(panels.tops) + 1)
+            noisy = (errors > np.maximum(before / 2, rounding)) & (errors <= _NOISE)
+            matched = noisy | (errors <= np.clip(rounding, tolerance, 256 * tolerance))
         panels.errors[matched] = 0
         split = ~(matched | hopeless(panels) | too_narrow(lows, highs, whole))
         split[np.argsort(np.where(split, -panels.tops, np.inf))[_MOST_SPLITS:]] = False

@@ -113,15 +113,16 @@ class RandomConcentration(ConditionallyPitmanYor):
         def direct(species: np.ndarray) -> Floats:
             return self._integrate(n, species, most_doubt=most_doubt)[0]
 
-        if k.size < _LONG_ROW or (self.discount and not self.table.smooth):
+        # A narrow feature of the prior is smeared over the spread of K_n given t, so probes at
+        # that spacing find it. But K_n has next to no spread if there are far fewer species than n.
+        rough_from = self.table.rough_from
+        if k.size < _LONG_ROW or (self.discount and rough_from < n / 4):
             return direct(k)
         low, high = max(k[0], 32), k[-1]
         edges = np.geomspace(low, high, math.ceil(math.log(high / low, 2.4)) + 1).round()
-        # A feature of the density is smeared over the spread of K_n given t: probe that finely.
-        angles = (
-            np.arange(0 if self.table.smooth else 4 * math.sqrt(n)) * math.pi / 8 / math.sqrt(n)
-        )
-        probes = np.unique(np.clip(n * np.sin(angles) ** 2, low, high).round())
+        first, last = np.arcsin(np.sqrt(edges[[0, -1]] / n))
+        count = math.ceil(3 * math.sqrt(n) * (last - first)) if rough_from < math.inf else 0
+        probes = np.unique(np.round(n * np.sin(np.linspace(first, last, count)) ** 2))
         panels = fit_panels(direct, edges, whole=True, tolerance=1e-12, probes=probes)
         index, inside = panels.find(k)
         inside &= panels.errors[index] == 0

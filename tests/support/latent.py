@@ -2,20 +2,20 @@
 
 import mpmath as mp
 
-DIGITS = 45
+DIGITS = 50
 
 
 def _log_integral(log_f, low, high):
     """Of a unimodal function on the line, cut where it has fallen by given amounts."""
     low, high = mp.mpf(low), mp.mpf(high)
-    for _ in range(110 + int(3 * mp.log(high - low))):
+    for _ in range(50 + int(3 * mp.log(high - low))):
         left, right = low + (high - low) * 0.382, low + (high - low) * 0.618
         low, high = (left, high) if log_f(left) < log_f(right) else (low, right)
     top, cuts = log_f(low), [low]
     for step in mp.mpf(-1e-9), mp.mpf(1e-9):
         while (drop := top - log_f(low + step)) < 80:
             step *= 2
-            if drop > 0.01 or abs(step) > 0.5:
+            if drop > 0.1 or abs(step) > 0.5:
                 cuts.append(low + step)
     return top, sorted(cuts)
 
@@ -23,7 +23,7 @@ def _log_integral(log_f, low, high):
 def _integrate(log_f, low, high, more_cuts=()):
     top, cuts = _log_integral(log_f, low, high)
     cuts = sorted({*cuts, *(cut for cut in more_cuts if cuts[0] < cut < cuts[-1])})
-    area = mp.quad(lambda y: mp.exp(log_f(y) - top), cuts, method="gauss-legendre", maxdegree=4)
+    area = mp.quad(lambda y: mp.exp(log_f(y) - top), cuts, method="gauss-legendre", maxdegree=3)
     return top + mp.log(area)
 
 
