@@ -291,7 +291,7 @@ cdef class Latent:
     """The integrals for one prior. They are NaN where the nodes do not fit."""
 
     cdef double s, beta
-    # For single calls, which hold the GIL: the nodes at a round state, and the logs of their clocks.
+    # For single calls, which hold the GIL: nodes at a round state, and the logs of their clocks.
     cdef int64_t round_n, round_k
     cdef Grid grid
 

@@ -96,7 +96,7 @@ class GeneralizedGammaRule(Gibbs):
     def new_species_cumulants(self, n: int, k: Sizes, m: int) -> tuple[Any, Any, Any]:
         """The first three; the third holds where the clock causes most of the spread."""
 
-        def cumulants(species: int) -> tuple[float, float, float]:
+        def cumulants(species: int) -> tuple[Any, Any, Any]:
             clocks, weights = self._latent.clock_rule(n, species)
             means, variances = _given_clock(self.discount, self.seen_weight(n, species), clocks, m)
             gaps = means - weights @ means

@@ -28,12 +28,12 @@ class Panels(NamedTuple):
     def take(self, chosen: np.ndarray) -> "Panels":
         return Panels(*(column[chosen] for column in self))
 
-    def find(self, x: Floats) -> tuple[np.ndarray, np.ndarray]:
+    def find(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The panel of each point, and whether the point is in it."""
         index = np.maximum(np.searchsorted(self.lows, x, side="right") - 1, 0)
         return index, (self.lows[index] <= x) & (x <= self.highs[index])
 
-    def at(self, index: np.ndarray, x: Floats) -> Floats:
+    def at(self, index: np.ndarray, x: np.ndarray) -> Floats:
         """The series of the given panels, which ascend, at the points."""
         z = 2 * (x - self.lows[index]) / (self.highs - self.lows)[index] - 1
         starts = np.flatnonzero(np.diff(index, prepend=-1))
