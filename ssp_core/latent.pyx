@@ -9,8 +9,9 @@ from libc.stdint cimport int64_t
 
 import numpy as np
 
+from ssp_core.envelope cimport Envelope, envelope, propose
 from ssp_core.special cimport log_rising
-from ssp_core.variates cimport Rng, Stream, exponential, uniform
+from ssp_core.variates cimport Rng, Stream, exponential
 
 
 cdef extern from "portable.h":
@@ -251,21 +252,10 @@ cdef double variance_at(double s, double beta, double n, double k) noexcept nogi
     return seen * second / (n + 1) * (grid.peak.x / n) ** 2
 
 
-cdef double draw_clock(Rng *rng, const Peak *peak, double left, double right) noexcept nogil:
-    """Rejection from an envelope that is flat from `left` to `right`, then follows the chords."""
-    cdef double left_drop = drop_at(peak, left), right_drop = drop_at(peak, right)
-    cdef double left_tail = -left * exp(-left_drop) / left_drop
-    cdef double right_tail = right * exp(-right_drop) / right_drop
-    cdef double shift, drop, log_x = 0, clock = 0
+cdef double draw_clock(Rng *rng, const Peak *peak, const Envelope *hull) noexcept nogil:
+    cdef double shift, drop = 0, log_x = 0, clock = 0
     while True:
-        shift = left - left_tail + uniform(rng) * (right - left + left_tail + right_tail)
-        drop = 0
-        if shift < left:
-            drop = left_drop + exponential(rng)
-            shift = left * drop / left_drop
-        elif shift > right:
-            drop = right_drop + exponential(rng)
-            shift = right * drop / right_drop
+        shift = propose(rng, hull, &drop)
         # The mode is not exact, so the envelope is lifted a little.
         if log_density(peak, peak.y + shift, shift, &log_x, &clock) + drop > 0.3 - exponential(rng):
             return peak.clock * clock
@@ -365,8 +355,9 @@ cdef class Latent:
         cdef Peak peak = find_peak(self.s, self.beta, n, k)
         cdef double step = step_for(peak.curvature, 1)
         cdef double left = reach(&peak, -step), right = reach(&peak, step)
+        cdef Envelope hull = envelope(left, right, drop_at(&peak, left), drop_at(&peak, right))
         cdef Py_ssize_t i
         with nogil:
             for i in range(size):
-                out[i] = draw_clock(&stream.rng, &peak, left, right)
+                out[i] = draw_clock(&stream.rng, &peak, &hull)
         return clocks

@@ -9,6 +9,7 @@ from libc.math cimport INFINITY, M_PI, exp, expm1, fabs, log, log1p, sin, sqrt
 
 import numpy as np
 
+from ssp_core.envelope cimport Envelope, envelope, propose
 from ssp_core.variates cimport Rng, Stream, exponential, normal, uniform
 
 
@@ -66,22 +67,12 @@ cdef double find_shoulder(double s, double tilt, double offset) noexcept nogil:
 
 
 cdef double log_strongly_tilted(Rng *rng, double s, double tilt) noexcept nogil:
-    # The envelope of exp(-tilt h) is flat between two shoulders and follows chords beyond them.
     cdef double spread = sqrt(2 * s / (tilt * (1 - s)))
     cdef double left = find_shoulder(s, tilt, -spread), right = find_shoulder(s, tilt, spread)
-    cdef double left_drop = tilt * valley(s, left), right_drop = tilt * valley(s, right)
-    cdef double left_tail = -left * exp(-left_drop) / left_drop
-    cdef double right_tail = right * exp(-right_drop) / right_drop
-    cdef double offset, drop, angle
+    cdef Envelope hull = envelope(left, right, tilt * valley(s, left), tilt * valley(s, right))
+    cdef double offset, angle, drop = 0
     while True:
-        offset = left - left_tail + uniform(rng) * (right - left + left_tail + right_tail)
-        drop = 0
-        if offset < left:
-            drop = left_drop + exponential(rng)
-            offset = left * drop / left_drop
-        elif offset > right:
-            drop = right_drop + exponential(rng)
-            offset = right * drop / right_drop
+        offset = propose(rng, &hull, &drop)
         angle = draw_angle(rng, s, tilt)
         if tilt * exp(angle) * valley(s, offset) - drop <= exponential(rng):
             return log(tilt * s) + angle - (1 - s) / s * log1p(offset)

@@ -111,6 +111,11 @@ class GeneralizedGammaRule(Gibbs):
     def new_species_law(self, n: int, k: int, m: int, offset: int = 0) -> Law:
         return _SkewedLaw(self, n, k, m, offset)
 
+    def at_edge(self, name: str) -> Gibbs:
+        if name == "discount":
+            return DirichletProcess(self.discount * self.beta)
+        return PitmanYor(self.discount, 0)
+
     def limit(self, diffuse_mass: float) -> Limit:
         s = self.discount
         return Limit(1.0, 1 - s, s * diffuse_mass, "theorem", self.source)
