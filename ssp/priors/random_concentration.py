@@ -46,6 +46,11 @@ def _shares(seen: Any, odds: Any) -> tuple[Any, Any]:
     return 1 / (seen + odds), odds / (seen + odds)
 
 
+def _graded(low: int, high: int) -> Floats:
+    """Whole numbers from `low` to `high`, in ratios that one series can span."""
+    return np.geomspace(low, high, math.ceil(math.log(high / low, 2.4)) + 1).round()
+
+
 class RandomConcentration(ConditionallyPitmanYor):
     """Every quantity as a mean over the concentration. A family states `tabulate`."""
 
@@ -118,8 +123,12 @@ class RandomConcentration(ConditionallyPitmanYor):
         rough_from = self.table.rough_from
         if k.size < _LONG_ROW or (self.discount and rough_from < n / 4):
             return direct(k)
+        # The odds bend sharply near k = 0, and under a heavy tail also near k = n.
         low, high = max(k[0], 32), k[-1]
-        edges = np.geomspace(low, high, math.ceil(math.log(high / low, 2.4)) + 1).round()
+        if low < n / 2 < high and direct(k[-1:]) > math.log(10 * n):
+            edges = np.union1d(_graded(low, n // 2), n - _graded(max(n - high, 20), n - n // 2))
+        else:
+            edges = _graded(low, high)
         first, last = np.arcsin(np.sqrt(edges[[0, -1]] / n))
         count = math.ceil(3 * math.sqrt(n) * (last - first)) if rough_from < math.inf else 0
         probes = np.unique(np.round(n * np.sin(np.linspace(first, last, count)) ** 2))
