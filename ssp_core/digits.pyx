@@ -1,5 +1,25 @@
-"""Whole numbers as text, for output that should keep up with the samplers."""
+"""Whole numbers to and from text, at the pace of the samplers and the tally."""
 from libc.stdint cimport int64_t, uint64_t
+
+import numpy as np
+
+
+def parse_lines(const unsigned char[::1] text):
+    """The number on each line; None unless all have 1 to 18 digits, and no leading zero."""
+    numbers = np.empty(text.shape[0] // 2 + 1, np.int64)
+    cdef int64_t[::1] values = numbers
+    cdef Py_ssize_t at = 0, size = 0, end = text.shape[0], start
+    cdef uint64_t value
+    while at < end:
+        start, value = at, 0
+        while at < end and 48 <= text[at] <= 57:
+            value = 10 * value + (text[at] - 48)
+            at += 1
+        if not 0 < at - start <= (1 if text[start] == 48 else 18) or (at < end and text[at] != 10):
+            return None
+        values[size] = value
+        size, at = size + 1, at + 1
+    return numbers[:size]
 
 
 def lines(const int64_t[::1] values):

@@ -60,6 +60,15 @@ def one(content, **options):
         "Survey, 2020\nMade:,today\n\n" + TABLE + "\nSource: field notes\n",
         "```csv\n" + TABLE + "```\n",
         TABLE + "Total,1204\n",
+        TABLE + "Gesamtergebnis,1204\n",
+        TABLE + "Total général,1204\n",
+        TABLE + "(blank),6\nGrand Total,1210\n",
+        TABLE + "__no_feature,70\n__ambiguous,2\n",
+        TABLE.replace("species,count", "N_unmapped,9\nN_noFeature,4"),
+        TABLE.replace("species,count", "0,1"),
+        TABLE + "\x1a",
+        ",species,count\n7,oak,1200\n0,elm,3\n4,ash,1\n",
+        "Unnamed: 0,species,count\n0,oak,1200\n1,elm,3\n2,ash,1\n",
         TABLE + "fir,0\n",
         TABLE.replace("1200", '"1,200"'),
         TABLE.replace("1200", "1.2e3").replace(",3", ",3.0"),
@@ -116,6 +125,14 @@ def test_one_sample_as_people_save_it(text):
         ("site kind\nx a\ny a\ny b\n", {"label_column": "kind"}, {"a": 2, "b": 1}),
         ("x,a,2\ny,a,1\nz,b,1\n", {"label_column": 2, "count_column": 3}, {"a": 3, "b": 1}),
         ('"x"\n"oak"\n"elm"\n', {}, {"oak": 1, "elm": 1}),
+        ('"x"\n"1" "oak"\n"2" "elm"\n"3" "oak"\n', {}, {"oak": 2, "elm": 1}),
+        ("0\noak\nelm\noak\n", {}, {"oak": 2, "elm": 1}),
+        ("oak\nelm\noak\n\x1a", {}, {"oak": 2, "elm": 1}),
+        (",sp\n1,oak\n3,elm\n7,ash\n", {}, {"oak": 1, "elm": 1, "ash": 1}),
+        ("     12 5\n      1 7\n", {"format": "counts"}, {5: 12, 7: 1}),
+        ("the,4\nof,2\nall,1\n", {}, {"the": 4, "of": 2, "all": 1}),
+        (f"0\n{10**18 - 1}\n0", {"format": "observations"}, {0: 2, 10**18 - 1: 1}),
+        (f"0\n{10**19}\n0", {"format": "observations"}, {0: 2, 10**19: 1}),
         (
             NUMBERED,
             {"samples_in": "rows", "label_column": "none", "pool": True},
@@ -123,6 +140,7 @@ def test_one_sample_as_people_save_it(text):
         ),
         (NUMBERED, {"samples_in": "rows", "label_column": 1, "pool": True}, {"b": 6}),
         ("site,a\nx,2\ny,0\nz,5\n", {"samples_in": "rows", "pool": True}, {"a": 7}),
+        ("sp,Day,Dusk,Night\na,1,2,4\n", {"samples_in": "columns", "pool": True}, {"a": 7}),
     ],
 )
 def test_labels(text, options, expected):
@@ -137,6 +155,11 @@ def test_labels(text, options, expected):
         ("j n_j\n3 1\n0 9\n1 4\n5 0\n2 2\n", {}),
         ("1 4\n2 2\n3+ 1\n", {"format": "histogram"}),
         ("a,b,c\nx,1,4\nx,2,2\nx,3,1\n", {"format": "histogram"}),
+        ("1 4\n2 2\n>2 1\n", {"format": "histogram"}),
+        ("      4 1\n      2 2\n      1 3\n", {"format": "histogram"}),
+        ("species,individuals\n4,1\n2,2\n1,3\n", {"format": "histogram"}),
+        ('"x"\n"1" 1\n"2" 1\n"3" 1\n"4" 1\n"5" 2\n"6" 2\n"7" 3\n', {"format": "abundances"}),
+        ("a,1\nb,1\nc,1\nd,1\ne,2\nf,2\ng,3\n__no_feature,9\n", {"count_column": 2}),
         ("1 1 1 0 1 2 2 3\n", {"format": "abundances"}),
         ("girdled,1,1,1,1,2,2,3\n", {"format": "abundances"}),
         ("1, 1, 1,\n1, 2, 2,\n3\n", {"format": "abundances"}),
@@ -155,6 +178,10 @@ def test_counts_without_labels(text, options):
         ("a b c\nx 3 0 1\ny 2 2 0\n", {"samples_in": "rows"}),
         (",a,b,c,Total\nx,3,,1,4\ny,2,2,,4\nTotal,5,2,1,8\n", {"samples_in": "rows"}),
         (",x,y\na,3,2\nb,0,2\nc,1,0\n", {"samples_in": "columns"}),
+        ("species,x,y,All\na,3,2,5\nb,0,2,2\nc,1,0,1\nAll,4,4,8\n", {}),
+        ("site,year,a,b,c,lat\nx,1999,3,0,1,5.5\ny,2001,2,2,0,6\n", {"samples_in": "rows"}),
+        ("Geneid,Chr,Start,End,Length,x,y\na,I,1,9,9,3,2\nb,I,20,29,10,0,2\nc,X,5,7,3,1,0\n",
+         {"samples_in": "columns"}),
         ("Species;x;y\na;3;2\nb;0;2\nc;1;0\n", {}),
         (",Sites,\nspecies,x,y\na,3,2\nb,0,2\nc,1,0\n", {}),
         ("x,y,species\n3,2,a\n0,2,b\n1,0,c\n", {}),
@@ -200,6 +227,17 @@ def test_numbers_as_names():
         ("label\tGroup\tnumOtus\ta\n0.1\tx\t1\t3\n0.2\tx\t1\t3\n", {}, "'0.1', '0.2'.*--level"),
         ("a,1977\nb,1978\n", {}, "may not hold counts"),
         (NUMBERED, {"samples_in": "columns"}, "--label-column 1.*--label-column none"),
+        ('{"red oak": 5,\n"elm": 1}', {}, "JSON"),
+        (">a\nACGT\n>b\nACGT\n", {}, "FASTA"),
+        ("@a\nACGT\n+\nIIII\n", {}, "FASTQ"),
+        ("{\\rtf1\\ansi\noak\\\nelm}", {}, "document"),
+        ("a.txt".ljust(257, "\0") + "ustar" + "oak\n" * 9999, {}, "archive"),
+        ("oak:5\nelm:1\n", {}, "'oak:5' may be a label and its count"),
+        ("oak elm oak\n", {}, "several labels"),
+        ("0,1,2\n5,1,0\n2,2,7\n", {"samples_in": "rows"}, "--header yes"),
+        ('"","Var1","Freq"\n"1","1",5\n"2","3",2\n', {}, "histogram.*n=11, k=7"),
+        ("species,x,y\na,5,1\nb,1,0\nTotal,6,1\nRichness,2,1\n", {}, "line 4, 'Total', is the sum"),
+        ("a,5\nb,1\nSubtotal,6\nc,3\nSubtotal,3\nTotal,9\n", {}, "line 3, 'Subtotal'"),
         ("[5, 3, 1]\n", {"format": "abundances"}, "JSON"),
         ("0.5\n0.3\n0.2\n", {}, "line 1: '0.5'.*raw counts"),
         ("0.5, 0.3, 0.2\n", {"format": "abundances"}, "'0.5'.*raw counts"),
@@ -240,6 +278,7 @@ def test_refusals(text, options, message):
         ("a,2\nb,3\n", {}, "no singletons"),
         ("a,2\nb,1\na,3\n", {}, "summed"),
         (TABLE + "Total,1204\n", {}, "Line 5, 'Total', is the sum"),
+        (TABLE + "Everything,1204\n", {}, "if it is a total"),
         (TABLE + "Oak,1\n", {}, "'oak', 'Oak'"),
         ("id,kind\n1,a\n2,\n3,\n", {"label_column": "kind"}, "blank label were left out (2"),
         (TABLE, {"label_column": "species"}, "'count' was not used"),
@@ -274,6 +313,11 @@ def test_text_beyond_the_first_lines(encoding):
 def test_numbers_that_turn_to_text():
     tally = one("1\n2\n" * 200 + "a\n", format="observations")
     assert counts_of(tally) == {"1": 200, "2": 200, "a": 1}
+
+
+def test_whole_numbers_across_blocks():
+    values = np.random.default_rng(0).integers(10**6, size=100_000)
+    assert one("\n".join(map(str, values)), format="observations") == ssp.Tally(values)
 
 
 def test_ctrl_c_is_not_taken_for_a_bad_file(monkeypatch):

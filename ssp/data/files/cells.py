@@ -16,6 +16,7 @@ from ssp.support.checks import MAX_SIZE
 # What `Cells.parsed` gives for a cell that is not a count.
 BLANK, TEXT, MISSING, INVALID, AMBIGUOUS = -1, -2, -3, -4, -5
 
+_END_OF_FILE = "\x1a"  # as DOS programs mark it
 _DECIMAL = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,3})?")
 _GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}([.,'’\s])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
 _MISSING = re.compile(r"n/?a|nan|null|none|[-+]?inf(inity)?|[-–.?]+|#[a-z/0]+[!?]?", re.IGNORECASE)
@@ -24,7 +25,7 @@ _WRITTEN_PLAINLY = re.compile(r"-?(0|[1-9]\d*|(0|[1-9]\d*)?\.\d+)([eE][-+]\d{1,3
 
 def tidy(cell: str) -> str:
     """Without surrounding space or quotes, and with accents and spaces in their usual form."""
-    cell = cell.strip()
+    cell = cell.strip().rstrip(_END_OF_FILE)
     if len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in cell[1:-1]:
         cell = cell[1:-1].strip()
     if cell.isascii():
@@ -34,7 +35,9 @@ def tidy(cell: str) -> str:
 
 def tidy_all(texts: list[str]) -> np.ndarray:
     joined = "\n".join(["", *texts, ""])
-    untidy = not joined.isascii() or any(sign in joined for sign in ('"', " \n", "\n ", "\t"))
+    untidy = not joined.isascii() or any(
+        sign in joined for sign in ('"', " \n", "\n ", "\t", _END_OF_FILE)
+    )
     untidy = untidy or joined.count("\n") > len(texts) + 1
     return np.fromiter(map(tidy, texts) if untidy else texts, object, len(texts))
 

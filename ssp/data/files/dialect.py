@@ -10,16 +10,21 @@ from ssp.data.files.options import DELIMITERS, Options
 from ssp.data.files.words import is_familiar
 
 _UNSPLIT = "\x1f"  # a delimiter that text does not hold
+_UNIQ = re.compile(r"(?=[ \d]{6}\d \S) *\d+ ")  # a count in seven places, then one space
 _JUDGED = 2000  # characters of a line
 
 
 @dataclass(frozen=True)
 class Dialect:
-    """`rewrite` turns a line that pandas could not split into lines that it can."""
+    """`rewrite` turns a line that pandas could not split into lines that it can.
+
+    `counts_first` is true of the output of ``uniq -c``.
+    """
 
     delimiter: str = _UNSPLIT
     quoted: bool = False
     rewrite: Callable[[str], str] | None = None
+    counts_first: bool = False
 
     @property
     def quoting(self) -> int:
@@ -64,7 +69,8 @@ def find_dialect(lines: list[str], options: Options, known: str | None) -> Diale
     if _is_run(body, delimiter, options):
         return Dialect(rewrite=lambda line: _one_per_line(line, delimiter))
     if delimiter == " ":
-        return Dialect("\t", rewrite=_space_splitter(body, options))
+        tallied = all(map(_UNIQ.match, body)) and any(line[0] == " " for line in body)
+        return Dialect("\t", rewrite=_space_splitter(body, options), counts_first=tallied)
     return Dialect(delimiter, quoted=delimiter != "\t" or _quotes_pair_up(lines))
 
 

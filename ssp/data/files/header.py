@@ -102,6 +102,8 @@ class _Judge:
         following = next(filter(None, self.rows[i + 1 : i + 100]), [""])
         if row[0].startswith("#") and not is_number(row[-1]):
             return not self._hash_is_data(row, following)
+        if row in (["x"], ["V1"]) and self.lacks_corner(i):  # how R writes a vector
+            return False
         if len(row) == 1:
             return is_comment(row[0]) or (self.width > 1 and not is_number(row[0]))
         # Names of groups of columns, above the names of the columns.
@@ -136,6 +138,11 @@ class _Judge:
             raise _undecided(row)  # "about 12" or "Site 12"
         if words or (not row[0] and (len(row) > 2 or row[1] == "0" or not is_number(row[1]))):
             return True
+        if row == list(map(str, range(len(row)))):  # pandas numbers columns that have no names
+            if len(row) > 4 or not all(self.numeric):
+                return True
+            if len(row) > 2:
+                raise _undecided(row)
         if any(other[0] == row[0] for other in self._below(i)):
             return False
         if not any(map(is_number, row[:_JUDGED])):

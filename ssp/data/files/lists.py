@@ -8,15 +8,18 @@ from unicodedata import normalize
 import numpy as np
 
 from ssp.data.batches import count
-from ssp.data.files.cells import Cells, as_numbers, is_number, is_plain_number
+from ssp.data.files.cells import as_numbers, is_number, is_plain_number
 from ssp.data.files.options import listed, option, quoted
 from ssp.data.files.table import Table
-from ssp.data.files.words import names_total
+from ssp.data.files.totals import data_rows
+from ssp.data.files.words import NOT_LABELS, names_total
 from ssp.data.tally import Tally, tally_of
 from ssp.support.arrays import Ints
 from ssp.support.checks import MAX_SIZE
+from ssp_core.digits import parse_lines
 
 _TYPED_BY_HAND = 10_000  # labels at most, which are checked for variant spellings
+_POOLED = re.compile(r"(?:>=|≥) ?(\d+)|(\d+) ?(?:\+|or more)|> ?(\d{1,16})")
 
 Samples: TypeAlias = dict[str, Tally | ValueError]
 
@@ -31,7 +34,7 @@ class Reading:
 
 def read_observations(table: Table, column: int) -> Reading:
     """Each row is an individual. Memory follows the number of distinct labels."""
-    tally = _numeric_observations(table, column) or _text_observations(table, column)
+    tally = _whole_lines(table) or _numbers(table, column) or _texts(table, column)
     if table.width > 1:
         phrase = f"one individual a row, labelled by {table.describe(column)}"
     elif table.has_header:
@@ -48,7 +51,19 @@ def read_observations(table: Table, column: int) -> Reading:
     return Reading(phrase, {"": tally})
 
 
-def _numeric_observations(table: Table, column: int) -> Tally | None:
+def _whole_lines(table: Table) -> Tally | None:
+    """The quickest way, for a file with one whole number a line."""
+    if table.width > 1:
+        return None
+    tally = Tally()
+    for block in table.scanner.blocks():
+        if (values := parse_lines(block.encode())) is None:
+            return None
+        count(values, into=tally)
+    return tally
+
+
+def _numbers(table: Table, column: int) -> Tally | None:
     """The quick way, for a column that pandas can read as numbers without losing a digit."""
     if not all(is_plain_number(row[column]) for row in table.head):
         return None
@@ -65,7 +80,7 @@ def _numeric_observations(table: Table, column: int) -> Tally | None:
     return tally
 
 
-def _text_observations(table: Table, column: int) -> Tally:
+def _texts(table: Table, column: int) -> Tally:
     labels, counts, last = table.distinct(column)
     if table.width > 1 and names_total(last) and labels[-1] == last and counts[-1] == 1:
         table.note(f"The last row, {quoted(last)}, was left out as a total.")
@@ -102,8 +117,9 @@ def read_abundances(table: Table, column: int) -> Reading:
     """Each row is a species, known only by its count."""
     others = [other for other in table.used[:8] if other != column and not table.is_numeric(other)]
     cells = table.load([column, *others])
-    for label in range(len(others)):
-        cells = without_total(table, cells, label + 1, [0])
+    for label in range(1, len(others) + 1):
+        cells = cells.rows(data_rows(table, cells, label, cells.columns([0]).parsed()))
+        cells = cells.rows(_labelled(table, cells.labels(label)))
     where = f"in {table.describe(column)}" if table.has_header or table.width > 1 else "listed"
     tally = Tally.from_counts(cells.columns([0]).counts())
     return Reading(f"one abundance a species, {where}", {"": tally})
@@ -117,8 +133,9 @@ def read_counts(table: Table, label: int, counted: int | None, sample: int | Non
         counts = np.ones(len(cells), np.int64)
     else:
         phrase = f"labels in {table.describe(label)} and counts in {table.describe(counted)}"
-        cells = without_total(table, cells, 0, [1])
-        counts = cells.columns([1]).counts()[:, 0]
+        counts = cells.columns([1]).counts()
+        rows = data_rows(table, cells, 0, counts)
+        cells, counts = cells.rows(rows), counts[rows, 0]
     labels, kept = species_labels(table, cells.labels(0), counts)
     counts = counts[kept]
     if sample is not None:
@@ -146,9 +163,10 @@ def note_repeats(table: Table, repeats: int) -> None:
 
 
 def species_labels(table: Table, labels: np.ndarray, totals: Ints) -> tuple[np.ndarray, np.ndarray]:
-    """The labels that are not blank, and where they are."""
-    kept = labels != ""
-    if lost := totals[~kept].sum():
+    """The labels that name species, and where they are."""
+    blank = labels == ""
+    kept = ~blank & _labelled(table, labels)
+    if lost := totals[blank].sum():
         table.note(f"Rows with a blank label were left out, which lowers n by {lost:,}.")
     labels = labels[kept]
     _check_labels(table, labels)
@@ -157,19 +175,14 @@ def species_labels(table: Table, labels: np.ndarray, totals: Ints) -> tuple[np.n
     return (numbers if numbers is labels or len(set(numbers)) == len(set(labels)) else labels), kept
 
 
-def without_total(table: Table, cells: Cells, label: int, counted: list[int]) -> Cells:
-    """Drop a last or first row that is called a total and, in most columns, is one."""
-    for row, others in ((-1, slice(-1)), (0, slice(1, None))):
-        if len(cells) > 1 and names_total(cells.text(row, label)):
-            counts = cells.columns(counted).parsed()
-            sums = counts[others].clip(0).sum(axis=0)
-            agree = (sums == counts[row])[sums > 0]
-            name = f"Line {cells.lines[row]}, {quoted(cells.text(row, label))},"
-            if agree.size and agree.mean() >= 0.5:
-                table.note(f"{name} is the sum of the other rows and was left out.")
-                return cells.rows(others)
-            table.note(f"{name} is not the sum of the other rows, so it was counted as data.")
-    return cells
+def _labelled(table: Table, labels: np.ndarray) -> np.ndarray:
+    """False for the rows, at either end, in which a program counts what it could not label."""
+    kept = np.ones(labels.size, bool)
+    for row in {*range(labels.size)[:5], *range(labels.size)[-5:]}:
+        kept[row] = labels[row] not in NOT_LABELS
+    if not kept.all():
+        table.note(f"Rows that are not species were left out: {listed(list(labels[~kept]))}.")
+    return kept
 
 
 def read_histogram(table: Table, bins: int, heights: int) -> Reading:
@@ -178,9 +191,9 @@ def read_histogram(table: Table, bins: int, heights: int) -> Reading:
     if names_total(cells.text(-1, 0)) and len(cells) > 1:
         table.note(f"Line {cells.lines[-1]}, {quoted(cells.text(-1, 0))}, was left out as a total.")
         cells = cells.rows(slice(-1))
-    if pooled := re.fullmatch(r"(?:>=|≥) ?(\d+)|(\d+) ?(?:\+|or more)", cells.text(-1, 0)):
+    if pooled := _POOLED.fullmatch(cells.text(-1, 0)):
         table.note(f"The last bin, {quoted(pooled[0])}, is pooled, so n is only a lower bound.")
-        cells.texts[cells.codes[-1, 0]] = pooled[1] or pooled[2]
+        cells.texts[cells.codes[-1, 0]] = pooled[1] or pooled[2] or str(int(pooled[3]) + 1)
     spectrum: dict[int, int] = {}
     for line, (times, species) in zip(cells.lines, cells.counts().tolist(), strict=True):
         if times in spectrum:

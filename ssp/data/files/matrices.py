@@ -1,14 +1,16 @@
 """Tables of species by samples, either way round."""
 
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 
 from ssp.data.files import words
 from ssp.data.files.cells import BLANK, INVALID, TEXT, Cells
-from ssp.data.files.lists import Reading, Samples, note_repeats, species_labels, without_total
-from ssp.data.files.options import listed, option, quoted
+from ssp.data.files.lists import Reading, Samples, note_repeats, species_labels
+from ssp.data.files.options import listed, option
 from ssp.data.files.table import Table
+from ssp.data.files.totals import data_columns, data_rows
 from ssp.data.tally import tallies_of
 from ssp.support.arrays import Ints
 
@@ -41,15 +43,16 @@ def load_matrix(table: Table, label: int | None, named: bool = True) -> Matrix:
     if named and label is None:
         label = _naming_column(table, cells)
     others = [i for i in range(table.width) if i != label]
+    counts = cells.columns(others).parsed()
     if label is None:
         rows = np.array([f"row {i + 1}" for i in range(len(cells))], object)
     else:
-        cells = without_total(table, cells, label, others)
+        data = data_rows(table, cells, label, counts)
+        cells, counts = cells.rows(data), counts[data]
         rows = cells.labels(label)
-    counts = cells.columns(others).parsed()
     names = [table.names[i] or f"column {i + 1}" for i in others]
-    kept = _counted_columns(table, counts, others)
-    kept = _without_total_column(table, counts, kept, names)
+    kept = _without_covariates(table, _counted_columns(table, counts, others), names)
+    kept = data_columns(table, counts, kept, names)
     counts, names = counts[:, kept] if len(kept) < len(others) else counts, [names[i] for i in kept]
     if blanks := np.count_nonzero(counts == BLANK):
         table.note(f"Blank cells were read as zero ({blanks:,} in all).")
@@ -61,6 +64,19 @@ def load_matrix(table: Table, label: int | None, named: bool = True) -> Matrix:
 
 def _is_covariate(name: str) -> bool:
     return words.names_covariate(name) or words.names_labels(name)
+
+
+def _without_covariates(table: Table, kept: list[int], names: list[str]) -> list[int]:
+    """Columns such as year or length stand at either end; amid the rest, they may be words."""
+    skipped: list[int] = []
+    for order in (kept, kept[::-1]):
+        run = list(takewhile(lambda column: _is_covariate(names[column]), order))
+        if len(run) < len(kept) and not all(words.names_occasion(names[i]) for i in run):
+            skipped += run
+    if skipped:
+        shown = listed([names[column] for column in skipped])
+        table.note(f"Columns whose names are not those of counts were skipped: {shown}.")
+    return [column for column in kept if column not in skipped]
 
 
 def _naming_column(table: Table, cells: Cells) -> int | None:
@@ -100,19 +116,6 @@ def _counted_columns(table: Table, counts: Ints, columns: list[int]) -> list[int
         table.note(f"Columns of text were skipped: {listed(skipped, 8)}.")
     if not kept:
         raise ValueError(f"no column holds counts; to count rows, pass {option('label_column')}")
-    return kept
-
-
-def _without_total_column(
-    table: Table, counts: Ints, kept: list[int], names: list[str]
-) -> list[int]:
-    for end, others in ((kept[-1], kept[:-1]), (kept[0], kept[1:])):
-        if others and words.names_total(names[end]):
-            name = f"Column {quoted(names[end])}"
-            if (counts[:, others].clip(0).sum(axis=1) == counts[:, end].clip(0)).all():
-                table.note(f"{name} is the sum of the other columns and was left out.")
-                return others
-            table.note(f"{name} is not the sum of the other columns, so it was counted as data.")
     return kept
 
 

@@ -77,6 +77,13 @@ class Scanner:
                 raise KeyboardInterrupt from None
             raise self._explain(str(error)) from error
 
+    def blocks(self) -> Iterator[str]:
+        """The text of the data, in whole lines."""
+        body = _Body(self.text, self.skipped, self.dialect.rewrite)
+        while block := body.read(1 << 18):
+            stop_if_cancelled()
+            yield block if block.endswith("\n") else block + self.text.readline(1 << 10)
+
     def _without_padding(self, line: str) -> str:
         return line.rstrip(self.dialect.delimiter + "\n") + "\n"
 

@@ -15,7 +15,7 @@ from ssp.data.files.lists import (
     read_observations,
 )
 from ssp.data.files.matrices import INCIDENCE, is_mothur, load_matrix, load_mothur, read_matrix
-from ssp.data.files.options import Options, option
+from ssp.data.files.options import Options, option, quoted
 from ssp.data.files.table import Table
 from ssp.data.tally import Tally
 
@@ -51,7 +51,8 @@ def _unnamed_columns(table: Table, format: str | None) -> Reading:
         columns = numeric
     if len(columns) == 1:
         return _one_column(table, format, columns[0])
-    if format is None and columns != table.used and numeric == columns[:20]:
+    counted = any(words.names_counts(table.names[column]) for column in columns[:20])
+    if format is None and columns != table.used and numeric == columns[:20] and not counted:
         _refuse_matrix(table)  # the row numbers may name samples
     if len(columns) == 2 and format in (None, "counts", "histogram"):
         return _two_columns(table, format, *columns)
@@ -110,6 +111,8 @@ def _one_column(table: Table, format: str | None, column: int) -> Reading:
             f"the format {format!r} needs two columns, but the file has one; for a bare list of"
             f" counts, pass {option('format', 'abundances')}"
         )
+    if format is None and not table.is_numeric(column):
+        _check_unsplit([row[column] for row in table.head])
     if format == "observations" or not table.is_numeric(column):
         return read_observations(table, column)
     raise _ambiguity(
@@ -119,9 +122,26 @@ def _one_column(table: Table, format: str | None, column: int) -> Reading:
     )
 
 
+def _check_unsplit(labels: list[str]) -> None:
+    """Lines that were not split into cells may still hold more than a label."""
+    pairs = [re.fullmatch(r"(.+)[:=]\d+", label) for label in labels]
+    if len({pair[1] for pair in pairs if pair}) == len(labels) > 1:
+        problem = "may be a label and its count, which a comma or a tab must separate"
+    elif len(labels) == 1 and len(labels[0].split()) > 2:
+        problem = "is the only line, and may hold several labels"
+    else:
+        return
+    raise ValueError(
+        f"{quoted(labels[0])} {problem}; for labels alone, pass {option('format', 'observations')}"
+    )
+
+
 def _two_columns(table: Table, format: str | None, left: int, right: int) -> Reading:
+    if table.dialect.counts_first:
+        left, right = right, left
     if format == "histogram":
-        return read_histogram(table, left, right)
+        swapped = words.names_species(table.names[left]) and words.names_counts(table.names[right])
+        return read_histogram(table, *((right, left) if swapped else (left, right)))
     count_first = words.names_counts(table.names[left]) and words.names_labels(table.names[right])
     if table.is_numeric(left) and (not table.is_numeric(right) or (format and count_first)):
         left, right = right, left

@@ -12,7 +12,7 @@ from ssp.data.batches import count
 from ssp.data.files.cells import Cells, mostly_numbers, tidy, tidy_all
 from ssp.data.files.dialect import find_dialect, is_comment
 from ssp.data.files.header import find_start, trimmed
-from ssp.data.files.options import Column, Options, listed, quoted
+from ssp.data.files.options import Column, Options, listed, option, quoted
 from ssp.data.files.scan import CellTooLong, Scanner
 from ssp.data.files.source import Source, open_text
 from ssp.data.files.words import bare
@@ -25,7 +25,15 @@ MAX_CELLS = 2 * 10**8
 MAX_COLUMNS = 10**6
 MAX_LINE = 10**8  # characters
 
-_MARKUP = re.compile(r'\s*(\{\s*"\w+"\s*:|\[\s*[\d"\[{][^\]\t]*,|<(\?xml|!doctype|html))', re.I)
+_FOREIGN = {
+    "JSON, XML or HTML": r"""\s*(\{\s*(["'])[^"']+\2\s*:|\[\s*[\d"'\[{][^\]\t]*,"""
+    r"|<(\?xml|!doctype|html))",
+    "FASTA or FASTQ": r"(>.*\n[a-z*-]+\n(>|[a-z*-]{20})|@.*\n[a-z]+\n\+)",
+    "a document or an archive": r"%PDF-|\{\\rtf|[^\0]{1,100}\0[\s\S]{156,255}ustar",
+    "a sparse matrix": "%%MatrixMarket",
+    "a Git LFS pointer": r"version \S+git-lfs",
+}
+_UNNAMED = "Unnamed: 0", "...1"  # what pandas and readr call a column without a name
 _GAPS = "Blank lines among the values were skipped."
 
 Chunks: TypeAlias = Iterator[tuple[Ints, list[Ints]]]
@@ -43,14 +51,18 @@ class Table:
 
     def __init__(self, text: IO[str], options: Options, delimiter: str | None) -> None:
         lines = _first_lines(text)
-        if _MARKUP.match("".join(lines[:5])):
-            raise ValueError("this is JSON, XML or HTML, not a table; export it as CSV or TSV")
+        for kind, pattern in _FOREIGN.items():
+            if re.match(pattern, "".join(lines[:5]), re.IGNORECASE):
+                raise ValueError(f"this is {kind}, not a table; export the data as CSV or TSV")
         self.dialect = find_dialect(lines, options, delimiter)
         ends, padded = zip((0, []), *self.dialect.rows(lines), strict=True)
         start = find_start(list(padded[1:]), options)
         body = [row for row in map(trimmed, padded[start.row + 1 :]) if row and not _is_remark(row)]
         if not body:
-            raise ValueError("the file is empty below its header")
+            raise ValueError(
+                "the file is empty below its header; if that line lists individuals, pass"
+                f" {option('format', 'observations')}"
+            )
         self.has_header = start.names is not None
         self.width = len(start.names or max(body, key=len))
         fields = max(self.width, *map(len, padded[start.row :]))
@@ -58,6 +70,8 @@ class Table:
             raise InfeasibleError(f"a table may have {MAX_COLUMNS:,} columns; transpose this one")
         self.scanner = Scanner(text, self.dialect, ends[start.row], self.width, fields)
         self.names = start.names or [""] * self.width
+        if self.names[0] in _UNNAMED:
+            self.names[0] = ""
         self.head = [row + [""] * (self.width - len(row)) for row in body]
         self.notes: dict[str, None] = {}
         if start.titles:
@@ -78,8 +92,12 @@ class Table:
     def content(self) -> list[int]:
         """The used columns, without the unnamed row numbers that R and pandas put first."""
         first, *rest = self.used
-        numbered = self.has_header and not self.names[first] and self.numbers_rows(first, 1)
-        return rest if numbered and rest else self.used
+        if not (rest and self.has_header and not self.names[first]):
+            return self.used
+        # Sorting or filtering leaves them out of sequence; beside text, they are not the labels.
+        cells = {row[first] for row in self.head if row[first].isdecimal()}
+        shuffled = len(cells) == len(self.head) and not self.is_numeric(rest[0])
+        return rest if shuffled or self.numbers_rows(first, 1) else self.used
 
     def numbers_rows(self, column: int, least: int = 4) -> bool:
         """Whether a column of at least so many rows counts up from 0 or 1."""

@@ -35,8 +35,21 @@ names_lineage = _vocabulary("(consensus)?(lineage|taxonomy)")
 names_covariate = _vocabulary(
     "year|month|day|date|time|weight|mass|biomass|length|height|size|age|depth|elevation|area"
     "|lat|latitude|lon|long|longitude|rank|proportion|fraction|percent|percentage|record(id)?"
+    "|start|end|(ncbi)?tax(on|onomy)?id|unnamed0"
 )
+#: Covariates that could also be samples, beside "night" or "middle".
+names_occasion = _vocabulary("day|time|start|end")
 names_total = _vocabulary("(grand|row|column)?(totals?|sum)|summe|gesamt|totale|totaal")
+#: Names that mark a total only where the numbers add up.
+may_name_total = _vocabulary(
+    ".*(total|totaal|gesamt).*|(row|col|column)?sums?(of.*)?|summ[ae]|suma|somm?[ae]|all|overall"
+    "|razem|celkem|yhteensä|ialt|итого|всего|[合总総][计計]|σ"
+)
+#: Rows in which HTSeq, STAR and Excel count whatever has no label.
+NOT_LABELS = frozenset({
+    "__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique",
+    "N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous", "(blank)",
+})  # fmt: skip
 
 
 def names_labels(name: str) -> bool:
