@@ -11,6 +11,16 @@ from numpy.typing import ArrayLike
 from ssp.support.arrays import Floats
 
 
+def _mend_pickles_of_normal() -> None:
+    """SciPy's Normal(mu=5), alone or inside another law, is unpickled as a standard normal.
+
+    Its `__new__` picks that class when given no arguments. This makes copies keep their class.
+    """
+    from scipy.stats import Normal
+
+    copyreg.pickle(Normal, lambda law: (object.__new__, (Normal,), vars(law)))
+
+
 @dataclass(frozen=True)
 class Distribution:
     """Wraps `law`, the user's object; `pdf`, `logpdf`, `pmf` and `logpmf` are called on that."""
@@ -43,10 +53,9 @@ class Distribution:
             )
         if getattr(law, "numargs", 0):
             raise TypeError(f"{name} needs its parameters: write {law.name}({law.shapes})")
-        if type(law).__name__ == "Normal":
-            # Left alone, SciPy's Normal(mu=5) comes out of a pickle as a standard normal.
-            copyreg.pickle(type(law), lambda n: (object.__new__, (type(n),), vars(n)))
         wrapped = cls(law)
+        if not wrapped._classic:
+            _mend_pickles_of_normal()
         with np.errstate(all="ignore"):
             low, high = law.support()
             if np.ndim(low) or np.ndim(high):

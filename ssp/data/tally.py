@@ -100,6 +100,11 @@ class Tally(Counter):
 
     def update(self, observations: "Iterable[Hashable] | Tally") -> None:
         """Count more observations, or those of another tally."""
+        if _has_labels(observations) and getattr(observations, "name", None) == "count":
+            raise TypeError(
+                "observations looks like the result of value_counts(); for counts use"
+                " Tally.from_counts(...), and for observations pass its to_numpy()"
+            )
         if not isinstance(observations, Tally):
             self._absorb(count(observations))
             return

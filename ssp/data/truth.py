@@ -13,7 +13,7 @@ from ssp.data.atom_runs import AtomRuns
 from ssp.data.atoms import LatticeAtoms, ListedAtoms, from_law, from_mapping
 from ssp.data.distribution import Distribution
 from ssp.support.arrays import Floats, Seed, unwrap
-from ssp.support.checks import check_number, check_points, check_size
+from ssp.support.checks import check_number, check_points, check_rng, check_size
 from ssp.support.errors import InfeasibleError
 
 MAX_VALUES = 10**9
@@ -138,7 +138,7 @@ class Truth:
 
     def sample(self, n: float, *, rng: Seed = None) -> Floats:
         """n independent values."""
-        n, generator = check_size("n", n), np.random.default_rng(rng)
+        n, generator = check_size("n", n), check_rng(rng)
         if n > MAX_VALUES:
             raise InfeasibleError(
                 f"n must be at most {MAX_VALUES:,} to hold every value, got {n:,};"

@@ -13,6 +13,7 @@ from ssp.diagnostics.curves import log_sizes
 from ssp.diagnostics.diagnosis import Diagnosis
 from ssp.priors.base import SpeciesSampling
 from ssp.support.arrays import Seed
+from ssp.support.checks import check_rng
 from ssp.support.progress import Progress
 from ssp_core.variates import Stream
 
@@ -47,7 +48,7 @@ def diagnose(
     if spectrum.k == 0:
         raise ValueError("data is empty; a diagnosis needs at least one observation")
     prior.require_possible(spectrum)
-    sizes, stream = log_sizes(spectrum.n), Stream(np.random.default_rng(rng))
+    sizes, stream = log_sizes(spectrum.n), Stream(check_rng(rng))
     rows, singletons = [], []
     with Progress(sizes.size, "sizes", progress) as bar:
         for size in sizes[::-1].tolist():

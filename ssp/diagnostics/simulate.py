@@ -23,7 +23,7 @@ from ssp.diagnostics.simulation.run import Run, Study
 from ssp.diagnostics.simulation.workers import complete
 from ssp.priors.base import SpeciesSampling
 from ssp.support.arrays import Ints, Seed, read_only
-from ssp.support.checks import check_size, check_sizes
+from ssp.support.checks import check_rng, check_size, check_sizes
 from ssp.support.errors import InfeasibleError
 from ssp.support.threads import count_workers
 
@@ -119,7 +119,7 @@ def study(
     """
     _check_workplace(workers, executor, resume)
     plan = _plan(priors, truth, _sizes(n, sizes), check_size("replicates", replicates, 1), method)
-    ledger = Ledger.blank(plan, np.random.default_rng(rng).integers(2**64, size=4, dtype=np.uint64))
+    ledger = Ledger.blank(plan, check_rng(rng).integers(2**64, size=4, dtype=np.uint64))
     if plan.method == "stream" and plan.n > SLICE:
         # A prior that cannot be evaluated at n must say so before the stream, not after it.
         trial = replace(plan, sizes=plan.sizes[-1:], replicates=1, method="jump")

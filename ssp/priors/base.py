@@ -10,14 +10,14 @@ import numpy as np
 from ssp.data.coerce import as_counts, as_spectrum, as_tally
 from ssp.data.distribution import Distribution
 from ssp.data.spectrum import NestedSets, Samples, Spectrum
-from ssp.priors.laws import Law
+from ssp.priors.laws import Law, TableLaw
 from ssp.priors.limits import MAX_SPECIES, check_labels, check_species
 from ssp.priors.measure import RandomMeasure
 from ssp.priors.posterior import Posterior
 from ssp.priors.records import Limit, Outlook, Prediction, Weights
 from ssp.priors.urn import Engine, Urn
 from ssp.support.arrays import Floats, Ints, Labels, Seed, read_only
-from ssp.support.checks import check_number, check_size
+from ssp.support.checks import check_number, check_rng, check_size
 from ssp.support.errors import ImpossibleDataError, InfeasibleError
 from ssp.support.progress import Progress
 from ssp.support.threads import stop_if_cancelled
@@ -123,14 +123,16 @@ class SpeciesSampling:
 
     def num_species(self, n: float) -> Law:
         """The law of K_n, the number of species in n draws."""
-        n = check_size("n", n, 1)
+        n = check_size("n", n)
+        if n == 0:
+            return TableLaw(0, np.zeros(1))
         return self.species_law(Spectrum.of(np.ones(1, np.int64)), n - 1, offset=1)
 
     def sample_labels(self, n: float, *, rng: Seed = None, progress: bool = True) -> Labels:
         """The species of n draws, numbered 0, 1, ... in order of first appearance."""
         n = check_size("n", n)
         check_labels(n, "sample_counts(n)")
-        return self.draw_labels(n, np.random.default_rng(rng), progress)
+        return self.draw_labels(n, check_rng(rng), progress)
 
     def sample_counts(self, n: float, *, rng: Seed = None, progress: bool = True) -> Ints:
         """The count of each species in n draws, in order of first appearance."""
@@ -149,19 +151,19 @@ class SpeciesSampling:
     ) -> Any:
         """Independent draws of K_n: one number, or an array of shape `size`."""
         n = check_size("n", n)
-        lengths = (size,) if not isinstance(size, tuple) else size
+        lengths = size if isinstance(size, tuple | list) else (size,)
         shape = () if size is None else tuple(check_size("size", length) for length in lengths)
         total = math.prod(shape)
         check_labels(total, "num_species(n)")
         draws = np.zeros(total, np.int64)
         if n and total:
             with Progress(n * total, "draws", progress) as bar:
-                draws = self.draw_num_species(n, total, np.random.default_rng(rng), bar.advance)
+                draws = self.draw_num_species(n, total, check_rng(rng), bar.advance)
         return int(draws[0]) if size is None else draws.reshape(shape)
 
     def sample(self, n: float, *, rng: Seed = None, progress: bool = True) -> Floats:
         """The values X_1, ..., X_n."""
-        base, generator = self.require_base(), np.random.default_rng(rng)
+        base, generator = self.require_base(), check_rng(rng)
         labels = self.sample_labels(n, rng=generator, progress=progress)
         return base.sample(int(labels.max(initial=-1)) + 1, generator)[labels]
 
@@ -188,7 +190,7 @@ class SpeciesSampling:
             check_species(tally.k)
             self.require_possible(tally.to_spectrum())
             counts = tally.counts
-        return Urn(self, self.urn_engine(counts, np.random.default_rng(rng)))
+        return Urn(self, self.urn_engine(counts, check_rng(rng)))
 
     def posterior(self, data: Any) -> Posterior:
         """The posterior given `data`, which must be possible under this prior."""
@@ -215,7 +217,7 @@ class SpeciesSampling:
         self, values: Floats, counts: Ints, max_atoms: float, tolerance: float | None, rng: Seed
     ) -> RandomMeasure:
         """The random measure given species with these values and counts."""
-        base, generator = self.require_base(), np.random.default_rng(rng)
+        base, generator = self.require_base(), check_rng(rng)
         max_atoms = check_size("max_atoms", max_atoms, 0 if counts.size else 1, MAX_SPECIES)
         goal = 0.0 if tolerance is None else check_number("tolerance", tolerance, 0, 1)
         seen, unseen, dust, remainder = self.draw_weights(counts, max_atoms, goal, generator)

@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from ssp.data.coerce import as_tally
 from ssp.data.spectrum import NestedSets, Spectrum
 from ssp.data.tally import Tally
-from ssp.priors.laws import Law, TableLaw
+from ssp.priors.laws import Law
 from ssp.priors.measure import RandomMeasure
 from ssp.support.arrays import Floats, Ints, Seed, unwrap
-from ssp.support.checks import MAX_SIZE, check_number, check_points, check_size
+from ssp.support.checks import MAX_SIZE, check_number, check_points, check_rng, check_size
 from ssp.support.progress import Progress
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
     from ssp.priors.base import SpeciesSampling
 
+_MOST_DRAWS = 10**7
 _BAND_CELLS = 2**19  # draws times points held at once
 
 
@@ -87,17 +88,22 @@ class Posterior:
         x: ArrayLike,
         level: float = 0.95,
         *,
-        draws: int = 4000,
+        draws: int | None = None,
         rng: Seed = None,
         progress: bool = True,
     ) -> tuple[Any, Any]:
-        """Pointwise equal-tailed limits of P((-inf, x]), lower and upper, from exact draws."""
+        """Pointwise equal-tailed limits of P((-inf, x]), lower and upper, from exact draws.
+
+        By default there are 4,000 draws, or more if each tail would hold fewer than 20.
+        """
         points, tail = check_points("x", x), (1 - check_number("level", level, 0, 1)) / 2
-        draws = check_size("draws", draws, 1, 10**7)
+        if draws is None:
+            draws = min(max(4000, math.ceil(20 / tail)), _MOST_DRAWS)
+        draws = check_size("draws", draws, 1, _MOST_DRAWS)
         if draws * tail < 1:
             raise ValueError(f"level={level} needs draws of at least {math.ceil(1 / tail):,}")
         grid, where = np.unique(points, return_inverse=True)
-        generator, limits = np.random.default_rng(rng), np.empty((2, grid.size))
+        generator, limits = check_rng(rng), np.empty((2, grid.size))
         step = max(_BAND_CELLS // draws, 1)
         with Progress(grid.size, "points", progress) as bar:
             for start in range(0, grid.size, step):
@@ -112,17 +118,13 @@ class Posterior:
     def new_species(self, m: float) -> Law:
         """The law of the number of new species in m further draws."""
         m = check_size("m", m, 0, MAX_SIZE - self.n)
-        if m == 0:
-            return TableLaw(0, np.zeros(1))
-        return self.prior.species_law(self._spectrum, m) if self.n else self.prior.num_species(m)
+        if m == 0 or self.n == 0:
+            return self.prior.num_species(m)
+        return self.prior.species_law(self._spectrum, m)
 
     def sample(self, m: float, *, rng: Seed = None, progress: bool = True) -> Floats:
         """The values of m further draws, which depend on one another as well as on the data."""
-        base, values, generator = (
-            self.prior.require_base(),
-            self._values,
-            np.random.default_rng(rng),
-        )
+        base, values, generator = self.prior.require_base(), self._values, check_rng(rng)
         urn = self.prior.urn(self._tally, rng=generator)
         labels = urn.draw(check_size("m", m), progress=progress)
         return np.append(values, base.sample(urn.k - self.k, generator))[labels]
@@ -151,11 +153,14 @@ class Posterior:
     def _values(self) -> Floats:
         values = self._tally.values
         try:
-            return check_points("data", values)
+            points = check_points("data", values)
         except TypeError:
             raise TypeError(
                 f"this call is about values, but the data hold labels such as {values[0]!r}"
             ) from None
+        if np.isinf(points).any():
+            raise ValueError("this call is about values, but the data hold an infinite one")
+        return points
 
     @cached_property
     def _ordered(self) -> tuple[Floats, Ints]:

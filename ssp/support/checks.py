@@ -2,27 +2,36 @@
 
 import math
 import reprlib
+import sys
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ssp.support.arrays import Floats, Ints
+from ssp.support.arrays import Floats, Ints, Seed
 
 MAX_SIZE = 2**53
 
 
-def _require_real(name: str, value: Any) -> None:
-    if isinstance(value, bool) or not isinstance(value, int | float | Real):
+def _real(name: str, value: Any) -> Any:
+    """A Python number: a narrow NumPy type would overflow when compared with a limit."""
+    if type(value) is int or type(value) is float:
+        return value
+    if isinstance(value, np.number | np.ndarray) and value.ndim == 0:
+        value = float(value) if value.dtype.kind == "f" else value.item()
+    if isinstance(value, bool) or not isinstance(value, Real):
         raise TypeError(f"{name} must be a number, got {reprlib.repr(value)}")
+    return value
 
 
 def check_number(
     name: str, value: Any, low: float = -math.inf, high: float = math.inf, ends: str = "()"
 ) -> float:
     """`value` as a float in an interval, whose brackets are `ends`: "()", "[)", "(]" or "[]"."""
-    _require_real(name, value)
+    value = _real(name, value)
+    if abs(value) > sys.float_info.max:
+        value = math.inf if value > 0 else -math.inf
     above = low <= value if ends[0] == "[" else low < value
     below = value <= high if ends[1] == "]" else value < high
     if not (above and below):
@@ -38,10 +47,21 @@ def _size_error(name: str, value: object, low: int, high: int) -> ValueError:
 
 def check_size(name: str, value: Any, low: int = 0, high: int = MAX_SIZE) -> int:
     """A whole number, written as 10**9 or as 1e9."""
-    _require_real(name, value)
+    value = _real(name, value)
     if not (low <= value <= high and value == int(value)):
         raise _size_error(name, value, low, high)
     return int(value)
+
+
+def check_rng(rng: Seed) -> "np.random.Generator":
+    """`numpy.random.default_rng`, with an error that names the argument."""
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError) as error:
+        raise type(error)(
+            "rng must be a whole number from 0 up, a numpy.random.Generator or None,"
+            f" got {reprlib.repr(rng)}"
+        ) from None
 
 
 def _numeric(name: str, values: ArrayLike) -> np.ndarray:
