@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ssp.data.spectrum import Spectrum
-from ssp.inference.search import Axis, Curve, crossing, peak
+from ssp.inference.search import Axis, Curve, climb, crossing, peak
 from ssp.priors.chart import Chart
 from ssp_core.special import log_poch, log_poch_ratio
 
@@ -32,6 +32,8 @@ class Likelihood:
         self._sizes = np.append(spectrum.counts, self.n - self.k + 1.0)
         self._species = np.append(spectrum.species, -1.0)
         self._blocks: dict[float, float] = {}
+        #: Where each parameter last peaked, which is where its next search sets out.
+        self.guesses: dict[str, float] = {}
         self.noise = 1e-9 + 1e-14 * self.k * math.log(self.n)
 
     def __call__(self, values: Values) -> float:
@@ -73,10 +75,8 @@ class Likelihood:
         for name in self.chart.parameters:
             profile = Profile(self, name, values)
             top, axis = profile.top(), profile.axis
-            floor = profile.curve(top) - self.noise
-            for z, end in zip(axis.ends, (axis.low + axis.whole, axis.high), strict=True):
-                if name not in edges and profile.curve(z) >= floor:
-                    top, edges[name] = z, end
+            if top in axis.ends:
+                edges[name] = axis.high if top == axis.ends[1] else axis.low + axis.whole
             values = values | {name: profile.point(top).values[name]}
         return values, edges
 
@@ -98,7 +98,7 @@ class Profile:
 
     def __init__(self, likelihood: Likelihood, name: str, fixed: Values) -> None:
         self.axis = likelihood.axis(name, fixed)
-        self._start, self._noise = likelihood.start(self.axis), likelihood.noise
+        self._likelihood, self._name = likelihood, name
         self._at = cache(lambda value: likelihood.best(fixed | {name: value}))
         self.curve: Curve = cache(self._joined if self.axis.whole else self._height)
 
@@ -112,7 +112,14 @@ class Profile:
         return height + part * (self._at(int(below) + 1).height - height) if part else height
 
     def top(self) -> float:
-        return peak(self.curve, self._start, self.axis.ends, self._noise)
+        likelihood, ends = self._likelihood, self.axis.ends
+        start = likelihood.start(self.axis)
+        top = climb(self.curve, likelihood.guesses.get(self._name, start), ends, likelihood.noise)
+        if top is None:
+            top = peak(self.curve, start, ends, likelihood.noise)
+        if top not in ends:
+            likelihood.guesses[self._name] = top
+        return top
 
     def point(self, z: float) -> Point:
         value = self.axis.value(z)

@@ -10,7 +10,7 @@ from ssp.priors.calibration import from_line
 Curve = Callable[[float], float]
 
 _NEAREST = 1e-12  # how near, relatively, a value may come to a finite end of its range
-_STEP = 1e-4
+_STEP = 3e-4
 
 
 @dataclass(frozen=True)
@@ -65,17 +65,29 @@ def peak(curve: Curve, start: float, ends: tuple[float, float], noise: float = 0
         known = dict(zip(bracket, (behind, here, ahead), strict=True))
         found = brent(lambda z: -curve(known.get(z, z - shift)), (), bracket, _STEP / shift)
         here = known.get(found, float(found) - shift)
-    return _polish(curve, here, ends)
+    polished = climb(curve, here, ends, noise)
+    return here if polished is None or curve(polished) < curve(here) - noise else polished
 
 
-def _polish(curve: Curve, z: float, ends: tuple[float, float]) -> float:
-    """A Newton step, which sees further into rounding noise than comparisons can."""
-    if not ends[0] + 4 * _STEP < z < ends[1] - 4 * _STEP:
-        return z
-    left, right = curve(z - _STEP) - curve(z), curve(z + _STEP) - curve(z)
-    if abs(right - left) >= -8 * (left + right):
-        return z
-    return z - _STEP * (right - left) / (2 * (left + right))
+def climb(curve: Curve, z: float, ends: tuple[float, float], noise: float = 0) -> float | None:
+    """The peak by Newton steps, or None if they do not soon settle.
+
+    They are quicker than `peak`, and see further into rounding noise than comparisons can.
+    """
+    last = math.inf
+    for count in range(12):
+        if not ends[0] + _STEP < z < ends[1] - _STEP:
+            return None
+        left, right = curve(z - _STEP) - curve(z), curve(z + _STEP) - curve(z)
+        if left + right >= -noise:
+            return None
+        step = _STEP * (left - right) / (2 * (left + right))
+        if abs(step) < _STEP:
+            return z + step
+        if count > 1 and abs(step) > 0.8 * last:  # as on the way to an end
+            return None
+        z, last = z + max(min(step, 2), -2), abs(step)
+    return None
 
 
 def crossing(curve: Curve, top: float, end: float, height: float, accuracy: float) -> float:
