@@ -23,6 +23,7 @@ ssp fit reads.txt --format histogram --predict 1e8,2x --json
 ssp fit words.tsv.gz --family pitman-yor --coverage 0.999
 ssp fit plots.csv --samples-in rows --out plots_fitted.csv
 """
+_FAR = 100  # times the sample: as far as forecasts have been tested
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -130,6 +131,8 @@ def _outlook(survey: Survey, row: Row) -> list[str]:
         parts.append(f"{goal} is out of reach: it would take over 2**53 draws.")
     else:
         parts.append(f"{goal} takes about {show(size)} more draws." if size else f"{goal} is met.")
+    if max(size or 0, *(item["m"] for item in row["forecasts"])) > _FAR * row["n"]:
+        parts.append(f"Figures past {_FAR} times the sample rest more on the model than the data.")
     if check := row["check"]:
         parts.append(repr(Check(*(check[name] for name in Check.__match_args__))))
     return parts

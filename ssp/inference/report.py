@@ -93,7 +93,7 @@ def comparison_summary(comparison: "Comparison", remarks: Iterable[str]) -> str:
         f"Families fitted to {_sample(best.spectrum)}",
         table([["family", "AIC above best", "P(new)", "estimates"], *rows], "<>><"),
         table(_classical_rows(best.spectrum)),
-        f"The lowest AIC is that of {best.family}.",
+        f"The lowest AIC is that of {best.family}." if best.has_estimate else "",
         *_closing(best, remarks),
     )
 

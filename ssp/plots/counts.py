@@ -61,10 +61,13 @@ def _spectra(ax: "Axes", spectrum: Spectrum, fits: "Sequence[Fit]") -> None:
     for fit, dashes in zip(fits, cycle(_DASHES)):
         if fit.has_estimate and fit.k > 1:
             expected = expected_spectrum(fit.prior, fit.n, fit.k, most)
-            ax.plot(counts, expected, linestyle=dashes, label=plain(fit.family))
+            name = fit.family if fit.estimates else "the given prior"
+            ax.plot(counts, expected, linestyle=dashes, label=plain(name))
     ax.set_xscale("log")
-    ax.set_yscale("symlog", linthresh=1, linscale=0.4)  # counts that no species has stay in view
-    if observed.min() == 0:
-        ax.set_ylim(bottom=-0.2)
+    if observed.min() > 0:
+        ax.set_yscale("log")
+    else:  # counts that no species has stay in view
+        ax.set_yscale("symlog", linthresh=1, linscale=0.4)
+        ax.set_ylim(-0.2, 2 * ax.dataLim.ymax + 1)
     label(ax, "Spectrum", "times seen", "species")
     legend(ax)
