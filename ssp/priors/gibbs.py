@@ -204,7 +204,8 @@ class Gibbs(SpeciesSampling):
         return Prediction(joins, float(new), gap)
 
     def smoothness(self, spectrum: Spectrum) -> float:
-        return float(self._two_draws(spectrum.n, spectrum.k).smoothness(spectrum.counts[0]))
+        n, k, least = spectrum.n, spectrum.k, int(spectrum.counts[0])
+        return float(self._two_draws(n, k).smoothness(least, self.seen_weight(n - least, k - 1)))
 
     def set_moments(self, sets: NestedSets) -> tuple[Floats, Floats]:
         ahead = self._two_draws(int(sets.counts @ sets.species), int(sets.species.sum()))
@@ -218,7 +219,8 @@ class Gibbs(SpeciesSampling):
         mean = variance = np.empty((len(samples), 0))
         if base_mass is not None:
             mean, variance = ahead.moments(samples.cell_sums(counts - s), base_mass)
-        smoothness = ahead.smoothness(np.minimum.reduceat(counts, samples.starts))
+        least = np.minimum.reduceat(counts, samples.starts)
+        smoothness = ahead.smoothness(least, self.seen_weight(n - least, k - 1))
         joins, gap = rule.joins(s, counts, *by_group)
         return Outlook(k == samples.k, ahead.new, smoothness, joins, gap, mean, variance)
 

@@ -24,11 +24,12 @@ class TwoDraws(NamedTuple):
     new_after: Any
     unseen_variance: Any
 
-    def smoothness(self, least_count: Any) -> Any:
-        seen, smallest = self.seen, least_count - self.discount
+    def smoothness(self, least_count: Any, others: Any) -> Any:
+        """S_n, from the least count and the sum of n_j - s over the other species."""
         # A - A' by subtraction would cancel; the variance of the unseen mass holds the same.
-        drop = (self.old_after - self.unseen_variance / (seen * self.old)) / seen
-        return abs(self.old_after - drop * smallest) + abs(drop) * (seen - smallest)
+        spread = self.unseen_variance / (self.seen * self.old)
+        own = self.old_after * others + spread * (least_count - self.discount)
+        return (own + abs(self.old_after - spread) * others) / self.seen
 
     def moments(self, cell_weights: Floats, v: Floats) -> tuple[Floats, Floats]:
         """The mean and variance of P(B), from each cell's sum of n_j - s, and ν(B)."""
