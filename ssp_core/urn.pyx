@@ -267,6 +267,8 @@ cdef class Allocator:
         """One draw; its label."""
         cdef uint64_t born = 0
         cdef int64_t k = self.births.k, label
+        if self.births.n >> 53:
+            raise ValueError("an urn holds at most 2**53 draws")
         if self.weights.indexed != k:
             self.weights.update_index()
         self.reserve(k + 1)

@@ -16,6 +16,7 @@ _FAMILIES = (
     "dirichlet(t), pitman-yor(s, t), finite(s, t), nig(t), ngg(s, beta), gnedin(gamma),"
     " mfm(s, LAW) or mdp(LAW), with discount s and concentration t"
 )
+_NOT_TEXT = ".gz", ".bz2", ".xz", ".zip", ".xlsx", ".xls", ".ods", ".parquet", ".npy"
 
 
 def add_prior(parser: Any, default: str | None = None, several: bool = False) -> None:
@@ -57,7 +58,7 @@ def add_plot(parser: Any) -> None:
 
 
 def add_out(parser: Any, help: str) -> None:
-    parser.add_argument("--out", type=output_path, metavar="FILE", help=help)
+    parser.add_argument("--out", type=text_path, metavar="FILE", help=help)
 
 
 def priors_of(args: argparse.Namespace) -> "dict[str, SpeciesSampling]":
@@ -124,6 +125,14 @@ def output_path(text: str) -> OutputPath:
     else:
         return OutputPath(text)
     raise argparse.ArgumentTypeError(f"cannot write {text!r}: {problem}")
+
+
+def text_path(text: str) -> OutputPath:
+    if (suffix := Path(text).suffix.lower()) in _NOT_TEXT:
+        raise argparse.ArgumentTypeError(
+            f"writes plain text, not {suffix}; use a name like out.csv"
+        )
+    return output_path(text)
 
 
 def figure_path(text: str) -> OutputPath:

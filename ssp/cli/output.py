@@ -36,7 +36,10 @@ def write_csv(path: str, header: Sequence[str], rows: Iterable[Iterable[Any]]) -
 
 
 def write_columns(path: str, columns: Mapping[str, Any]) -> None:
-    """A CSV file from named columns of one length: arrays, lists, or those of a DataFrame."""
+    """Named columns of one length, as CSV; or as a JSON object if the path ends in .json."""
+    if path.lower().endswith(".json"):
+        write_json(path, columns)
+        return
     values = [_values(column) for _, column in columns.items()]
     write_csv(path, list(columns), zip(*values, strict=True))
 

@@ -53,6 +53,8 @@ class Distribution:
             )
         if getattr(law, "numargs", 0):
             raise TypeError(f"{name} needs its parameters: write {law.name}({law.shapes})")
+        if getattr(getattr(law, "dist", law), "name", None) == "vonmises":
+            raise ValueError(f"{name} must be a law on the line, not the circle; use vonmises_line")
         wrapped = cls(law)
         if not wrapped._classic:
             _mend_pickles_of_normal()

@@ -18,6 +18,7 @@ from ssp.support.errors import InfeasibleError
 
 MAX_VALUES = 10**9
 _ROUNDING = 1e-12
+_BLOCK = 2**18  # values drawn between chances for Ctrl-C
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -144,19 +145,21 @@ class Truth:
                 f"n must be at most {MAX_VALUES:,} to hold every value, got {n:,};"
                 " simulate(prior, truth, n) keeps only counts"
             )
-        if self.diffuse_mass == 0:
-            return self._atoms.sample(n, generator)
-        if self.diffuse_mass == 1:
-            return Distribution(self.diffuse).sample(n, generator)
-        from_diffuse = generator.random(n) < self.diffuse_mass
-        diffuse, atomic, values = (
-            np.flatnonzero(from_diffuse),
-            np.flatnonzero(~from_diffuse),
-            np.empty(n),
-        )
-        values[diffuse] = Distribution(self.diffuse).sample(diffuse.size, generator)
-        values[atomic] = self._atoms.sample(atomic.size, generator)
+        values = np.empty(n)
+        for start in range(0, n, _BLOCK):
+            self._fill(values[start : start + _BLOCK], generator)
         return values
+
+    def _fill(self, values: Floats, generator: "np.random.Generator") -> None:
+        if self.diffuse_mass == 0:
+            values[:] = self._atoms.sample(values.size, generator)
+        elif self.diffuse_mass == 1:
+            values[:] = Distribution(self.diffuse).sample(values.size, generator)
+        else:
+            from_diffuse = generator.random(values.size) < self.diffuse_mass
+            diffuse, atomic = np.flatnonzero(from_diffuse), np.flatnonzero(~from_diffuse)
+            values[diffuse] = Distribution(self.diffuse).sample(diffuse.size, generator)
+            values[atomic] = self._atoms.sample(atomic.size, generator)
 
 
 def _as_dict(atoms: Mapping[Any, Any] | None) -> dict[Any, Any]:

@@ -1,6 +1,7 @@
 """The commands consistency, diagnose and sample give what the library gives."""
 
 import csv
+import json
 from pathlib import Path
 
 import numpy as np
@@ -50,6 +51,13 @@ def test_a_bad_sample_does_not_stop_the_others(shell):
     assert (last["name"], last["n"], last["k"]) == ("'=north", "31", "2")
     assert "No diagnosis of south" in shell.out(line)
     assert "at most 2 species" in shell.error(f"{line} --sample south")
+
+
+def test_the_name_of_a_table_says_its_format(shell):
+    line = f"simulate {PY} --truth 'norm()' -n 10 --sizes 1,10"
+    shell.out(f"{line} --out run.json")
+    assert json.loads(Path("run.json").read_text())["k"] == [1, 10]
+    assert "plain text, not .xlsx" in shell.error(f"{line} --out run.xlsx")
 
 
 def test_diagnose_billions_of_species(shell):

@@ -7,6 +7,7 @@ import signal
 import tracemalloc
 import warnings
 import zipfile
+from types import SimpleNamespace
 
 import numpy as np
 import openpyxl
@@ -67,6 +68,9 @@ def one(content, **options):
         TABLE.replace("species,count", "N_unmapped,9\nN_noFeature,4"),
         TABLE.replace("species,count", "0,1"),
         TABLE + "\x1a",
+        "Trees,,\n,oak,1200\n,elm,3\n,ash,1\n",
+        ",,species,count\n,,oak,1200\n,,elm,3\n,,ash,1\n",
+        ",oak\n" * 1200 + ",elm\n" * 3 + ",ash\n",
         ",species,count\n7,oak,1200\n0,elm,3\n4,ash,1\n",
         "Unnamed: 0,species,count\n0,oak,1200\n1,elm,3\n2,ash,1\n",
         TABLE + "fir,0\n",
@@ -232,7 +236,8 @@ def test_numbers_as_names():
         ("@a\nACGT\n+\nIIII\n", {}, "FASTQ"),
         ("{\\rtf1\\ansi\noak\\\nelm}", {}, "document"),
         ("a.txt".ljust(257, "\0") + "ustar" + "oak\n" * 9999, {}, "archive"),
-        ("oak:5\nelm:1\n", {}, "'oak:5' may be a label and its count"),
+        ("oak:5\nelm:1\n", {}, "'elm:1' may be a label and its count"),
+        ('"species,count"\n"oak,5"\n"elm,1"\n', {}, "a column each"),
         ("oak elm oak\n", {}, "several labels"),
         ("0,1,2\n5,1,0\n2,2,7\n", {"samples_in": "rows"}, "--header yes"),
         ('"","Var1","Freq"\n"1","1",5\n"2","3",2\n', {}, "histogram.*n=11, k=7"),
@@ -279,6 +284,7 @@ def test_refusals(text, options, message):
         ("a,2\nb,1\na,3\n", {}, "summed"),
         (TABLE + "Total,1204\n", {}, "Line 5, 'Total', is the sum"),
         (TABLE + "Everything,1204\n", {}, "if it is a total"),
+        ("x,a\n,b\ny,a\n", {"label_column": 2, "sample_column": 1, "header": False}, "merged"),
         (TABLE + "Oak,1\n", {}, "'oak', 'Oak'"),
         ("id,kind\n1,a\n2,\n3,\n", {"label_column": "kind"}, "blank label were left out (2"),
         (TABLE, {"label_column": "species"}, "'count' was not used"),
@@ -353,6 +359,15 @@ def test_workbooks(tmp_path):
         ssp.read(path)
     with pytest.raises(ValueError, match="line 8: '0.5'"):
         ssp.read(path, sheet="Sheet")
+
+
+def test_a_panic_in_the_workbook_reader(monkeypatch):
+    def panic(_):
+        raise type("PanicException", (BaseException,), {})("index out of bounds")
+
+    monkeypatch.setattr("python_calamine.CalamineWorkbook", SimpleNamespace(from_filelike=panic))
+    with pytest.raises(ValueError, match="cannot read the spreadsheet: index"):
+        read(b"\xd0\xcf\x11\xe0")
 
 
 def test_memory_follows_the_species(tmp_path):

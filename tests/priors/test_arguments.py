@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from ssp import PitmanYor, Tally, Truth
+from ssp import PitmanYor, Tally, Truth, conditions
 
 PRIOR = PitmanYor(0.5, 10, base=stats.norm())
 
@@ -40,6 +40,25 @@ def test_a_band_at_a_high_level():
     post = PitmanYor(0, 2, base=stats.norm()).posterior({0: 1})
     limits = post.band(0, level=0.9999, rng=1)
     assert limits == pytest.approx(stats.beta(2, 1).interval(0.9999), abs=0.003)
+
+
+def test_a_full_urn():
+    urn = PRIOR.urn(Tally.from_counts([2**53 - 1]), rng=1)
+    assert urn.draw() == 0
+    with pytest.raises(ValueError, match=r"at most 2\*\*53"):
+        urn.draw()
+    assert urn.n == 2**53
+
+
+@pytest.mark.parametrize(("t", "n"), [(10, 2**53), (10, 10**9), (-0.5 + 2**-30, 40_000)])
+def test_smoothness_of_one_species(t, n):
+    exact = (t + 0.5) / ((n + t) * (n + t + 1))
+    assert conditions(PitmanYor(0.5, t), [n]).S_n == pytest.approx(exact, rel=1e-12, abs=0)
+
+
+def test_a_law_on_the_circle():
+    with pytest.raises(ValueError, match="vonmises_line"):
+        Truth(diffuse=stats.vonmises(2))
 
 
 def test_infinite_data_are_not_points():

@@ -42,11 +42,14 @@ def find_start(padded: list[Row], options: Options) -> Start:
     if first == len(rows):
         raise ValueError("the file is empty: it holds no data")
     names: Row | None = rows[first]
-    if options.header is not False and judge.lacks_corner(first):
+    # A table need not start in a sheet's first column.
+    if margin := min(row.index(next(filter(None, row))) for row in rows[first:] if row):
+        judge = _Judge([row[margin:] for row in rows], options)
+    if options.header is not False and not margin and judge.lacks_corner(first):
         names = ["", *rows[first]]
     elif not (judge.is_header(first) if options.header is None else options.header):
         names = None
-        if first and len(padded[first - 1]) > 1 and _is_prose(rows[first - 1]):
+        if first and not margin and len(padded[first - 1]) > 1 and _is_prose(rows[first - 1]):
             first -= 1  # a row with its count left blank
     titles = [" ".join(filter(None, row)) for row in rows[:first] if _is_prose(row)]
     return Start(first + (names is not None), names, titles)

@@ -140,6 +140,8 @@ def read_counts(table: Table, label: int, counted: int | None, sample: int | Non
     counts = counts[kept]
     if sample is not None:
         samples = _by_sample(cells.labels(-1)[kept], labels, counts)
+        if "(blank)" in samples:
+            table.note("Rows without a sample form the sample '(blank)'; were cells merged?")
         return Reading(f"{phrase}, with samples in {table.describe(sample)}", samples)
     tally = tally_of(labels, counts)
     note_repeats(table, int(np.count_nonzero(counts)) - tally.k)

@@ -124,15 +124,15 @@ def _one_column(table: Table, format: str | None, column: int) -> Reading:
 
 def _check_unsplit(labels: list[str]) -> None:
     """Lines that were not split into cells may still hold more than a label."""
-    pairs = [re.fullmatch(r"(.+)[:=]\d+", label) for label in labels]
-    if len({pair[1] for pair in pairs if pair}) == len(labels) > 1:
-        problem = "may be a label and its count, which a comma or a tab must separate"
+    pairs = [re.fullmatch(r"(.+)[:=,;] ?\d+", label) for label in labels]
+    if len({pair[1] for pair in pairs if pair}) >= max(len(labels) - (not pairs[0]), 2):
+        problem = "may be a label and its count, which need a column each"
     elif len(labels) == 1 and len(labels[0].split()) > 2:
         problem = "is the only line, and may hold several labels"
     else:
         return
     raise ValueError(
-        f"{quoted(labels[0])} {problem}; for labels alone, pass {option('format', 'observations')}"
+        f"{quoted(labels[-1])} {problem}; for labels alone, pass {option('format', 'observations')}"
     )
 
 

@@ -129,7 +129,10 @@ def _sheet(data: IO[bytes], name: str | None) -> IO[str]:
             title: book.get_sheet_by_name(title, load_merged_cells=False)
             for title in (titles if name is None else [name])
         }
-    except CalamineError as error:
+    except BaseException as error:
+        # Some damage makes the Rust code panic, and that exception's class cannot be imported.
+        if not isinstance(error, CalamineError) and type(error).__name__ != "PanicException":
+            raise
         raise ValueError(f"cannot read the spreadsheet: {error}") from error
     filled = [title for title in sheets if sheets[title].height]
     if len(filled) > 1:
