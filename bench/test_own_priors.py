@@ -1,5 +1,6 @@
 """Priors from a user's function. A peer is the named family, or SciPy's quadrature."""
 
+import itertools
 import math
 from functools import cache, partial
 
@@ -10,6 +11,7 @@ from scipy import integrate, special, stats
 import ssp
 
 BASE = stats.norm()
+FRESH = itertools.count(2)
 S, T = 0.5, 10
 TRUTH = ssp.Truth(atoms={0.0: 0.4}, diffuse=stats.norm(2, 1))
 
@@ -58,8 +60,7 @@ def on_fresh_counts(call, counts):
     """A job whose counts change at every run, so that no remembered answer is timed."""
 
     def run():
-        counts[0] += 1
-        call(counts)
+        call(np.append(counts, next(FRESH)))
 
     return run
 
@@ -125,7 +126,7 @@ def test_prediction_beside_nested_quadrature(measure):
     measure(
         "predictive",
         "PoissonKingman, 4 species",
-        lambda _: on_fresh_counts(prior("PoissonKingman").predictive, [5, 3, 1, 1]),
+        lambda _: on_fresh_counts(prior("PoissonKingman").predictive, [3, 1, 1]),
         peers={"scipy quad": lambda _: partial(predictive_by_quad, [5, 3, 1, 1])},
     )
 
@@ -135,7 +136,7 @@ def test_prediction_beside_nested_quadrature(measure):
 def test_calls_on_counts(measure, name, call):
     own = prior(name)
     function = partial(ssp.conditions, own) if call == "conditions" else getattr(own, call)
-    measure(call, name, lambda n: on_fresh_counts(function, sample(n).counts.copy()), size=10**4)
+    measure(call, name, lambda n: on_fresh_counts(function, sample(n).counts), size=10**4)
 
 
 @pytest.mark.parametrize(("name", "n"), list(zip(RULES, [100, 10**4, 20, 20], strict=True)))

@@ -207,7 +207,7 @@ cdef void march(
     cdef double level = top.h - job.peak, apart = top.s - job.peak_s
     cdef double excess = job.peak_z * expm1(apart) if fabs(apart) < 1 else top.z - job.peak_z
     cdef double done = 0, limit = INFINITY, near = 0, height = level
-    cdef double fall, step, last, second_last, mass, spread, feature
+    cdef double fall, step, last, second_last, mass, spread, feature, allowed
     cdef Point here = top[0]
     cdef int i, _
     for _ in range(MAX_STEPS):
@@ -218,6 +218,8 @@ cdef void march(
         # A long step is safe only far from z = 1 and from the end of a tail.
         feature = fmin(fabs(here.s + log(fmax(job.m, 1))), fabs(here.t - piece.origin))
         step = fmin(fmin(step, 4 + 0.75 * feature), fmin(limit, room - done))
+        if job.m == 0 and sign * (1 - here.s) > -3:  # 1 - exp(-z) leaves 1 too abruptly to be seen
+            step = fmin(step, fmax(sign * (1 - here.s) - 3, 3))
         for i in range(NODES):
             offsets[i] = sign * (done + step * POINT[i])
         rise_from(piece, job.m, top, offsets, NODES, rise, z_rise, g_slope)
@@ -226,7 +228,9 @@ cdef void march(
             f[i] = exp(level + rise[i])
             last += LAST[i] * f[i]
             second_last += SECOND_LAST[i] * f[i]
-        if not fabs(last) + fabs(second_last) < 1e-7:
+        # A resolved step errs by far less than its last terms; a faint one may be unresolved.
+        allowed = fmin(1e-6 * f[0], 1e-7) + 1e-11 + 1e-15 * job.total / step
+        if not fabs(last) + fabs(second_last) < allowed:
             limit = step / 2
             continue
         for i in range(NODES):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
+from ssp.data.spectrum import Spectrum
 from ssp.support.arrays import Floats, Ints, Labels
 from ssp.support.checks import MAX_SIZE
 from ssp.support.errors import InfeasibleError
@@ -20,8 +21,6 @@ if TYPE_CHECKING:
     from numpy.random import Generator
 
     from ssp.priors.base import SpeciesSampling
-
-from ssp.data.spectrum import Spectrum
 
 MAX_SPECIES = 10**8
 _PILOT = 4096  # species whose rates are enough to foresee how many more will come

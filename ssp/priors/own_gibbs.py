@@ -15,7 +15,7 @@ from ssp.priors.gibbs import Gibbs, Sizes
 from ssp.priors.laws import Law
 from ssp.support.arrays import Floats, Ints
 from ssp.support.checks import check_number
-from ssp.support.errors import InfeasibleError
+from ssp.support.errors import ImpossibleDataError, InfeasibleError
 from ssp.support.threads import stop_if_cancelled
 from ssp_core.special import log_poch, log_poch_excess
 
@@ -125,7 +125,9 @@ class GibbsFromLogV(Gibbs):
 
     def _fault(self, n: int, k: int, here: float, joined: float, total: float) -> ValueError:
         if here == -math.inf:
-            return ValueError(f"log_v({n}, {k}) is -inf: {k} species have probability zero")
+            return ImpossibleDataError(
+                f"log_v({n}, {k}) is -inf: {k} species have probability zero"
+            )
         if joined == -math.inf:
             return ValueError(
                 f"log_v({n + 1}, {k}) is -inf although log_v({n}, {k}) is not; V may be zero only"

@@ -160,6 +160,14 @@ class PoissonKingman(SpeciesSampling):
         rates = source.draw_seen(start)
         return ArrivalEngine(self, source, counts, rates, counts.size == 0, generator)
 
+    def draw_num_species(
+        self, n: int, size: int, generator: "Generator", tick: Callable[[float], None]
+    ) -> Ints:
+        if n > law.MAX_DRAWS or size < 200 + n**3 / 2000:  # the law would cost more than the urns
+            return super().draw_num_species(n, size, generator, tick)
+        k = np.arange(1, n + 1)
+        return generator.choice(k, size, p=self.num_species(n).pmf(k))
+
     def draw_weights(
         self, counts: Ints, max_new: int, tolerance: float, generator: "Generator"
     ) -> Weights:

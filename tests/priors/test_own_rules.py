@@ -45,19 +45,17 @@ def test_it_agrees_with_the_family(prior, counts):
 def test_a_rule_that_is_not_gibbs_agrees_with_its_source():
     source = ssp.PoissonKingman(lambda x: np.exp(-x) * (1 / x + 9), base=BASE)
 
+    nodes, widths = np.polynomial.legendre.leggauss(80)
+    w, weights = (nodes + 1) / 2, widths / 2
+
     def log_eppf(counts):
         """The same prior: its Laplace exponent and moments are rational in w = u / (1 + u)."""
-        w, weights = NODES
         factors = [math.lgamma(m) + np.log1p(9 * m * (1 - w)) for m in counts]
         logs = (sum(counts) - 1) * np.log(w) - 9 * w + sum(factors) - math.lgamma(sum(counts))
         return np.logaddexp.reduce(logs + np.log(weights))
 
     prior = SpeciesSampling.from_eppf(log_eppf, base=BASE)
     assert answers(prior, [5, 1, 2, 2]) == pytest.approx(answers(source, [5, 1, 2, 2]), rel=1e-8)
-
-
-_x, _w = np.polynomial.legendre.leggauss(80)
-NODES = (_x + 1) / 2, _w / 2
 
 
 def normalized(weights):

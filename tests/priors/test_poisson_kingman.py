@@ -26,6 +26,8 @@ KNOWN = {
         ssp.DirichletProcess(2),
     ),
     "inverse Gaussian": (lambda x: x**-1.5 * np.exp(-x), NGG(0.5, 1, 1, base=BASE)),
+    "through subnormals": (lambda x: np.exp(-x / 2) / np.sqrt(x**3), NGG(0.5, 0.5, 1)),
+    "far from x = 1": (lambda x: 1e5 * x**-1.4 * np.exp(-3e-23 * x), NGG(0.4, 3e-23, 1e5)),
     "past overflow": (lambda x: 3 * x**-1.01 * np.exp(-2 * x), NGG(0.01, 2, 3)),
     "barely integrable": (lambda x: 1e5 * x**-1.99 * np.exp(-x), NGG(0.99, 1, 1e5)),
     "stable": (lambda x: x**-1.7, ssp.PitmanYor(0.7, 0)),
@@ -63,6 +65,7 @@ def answers(prior, spectrum):
 def test_known_families_at_every_size(name):
     prior, family = known(name)
     for spectrum in SPECTRA:
+        assert prior.limit(0.5).prob_new == pytest.approx(family.limit(0.5).prob_new)
         assert answers(prior, spectrum) == pytest.approx(answers(family, spectrum), rel=1e-7, abs=0)
 
 
@@ -134,6 +137,12 @@ def test_a_density_that_cancels_agrees_with_its_careful_form():
             answers(careful, spectrum), rel=1e-7, abs=0
         )
     assert naive.limit(0.5).atom_factor == 1
+
+
+def test_a_factor_that_overflows_agrees_with_its_scaled_form():
+    naive = PoissonKingman(lambda x: np.exp(-x) * special.i0(x) / x)
+    careful = PoissonKingman(lambda x: special.i0e(x) / x)
+    assert answers(naive, SPECTRA[0]) == pytest.approx(answers(careful, SPECTRA[0]), rel=1e-7)
 
 
 def test_a_density_for_scalars_only():
@@ -238,7 +247,7 @@ def fails(x):
         (lambda x: np.exp(-x) / x**2, "integrable near 0"),
         (lambda x: np.exp(-x) / x**3.5, "integrable near 0"),
         (lambda x: 1 / x, "integrable at large x"),
-        (lambda x: np.exp(x) / x, "not integrable"),
+        (lambda x: np.exp(x) / x, "integrable at large x"),
         (lambda x: np.where(x < 1, 1 / (x * (1 - x)), 0), "not integrable where its support ends"),
         (lambda x: np.exp(-x) / x / np.abs(x - 2), "integra"),
         (lambda x: np.sqrt(1 - x) / x, r"levy\(1.*NaN"),

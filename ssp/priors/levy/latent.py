@@ -26,6 +26,7 @@ DEPTH = 36  # below its peak, in logs, where the density is dropped
 MAX_PANELS = 400
 _BATCH = 50_000  # integrals between chances for Ctrl-C
 
+_FLANKS = np.array([-13, -9, -5.5, 0, 5.5, 9, 13])
 _POINTS, _WEIGHTS = legendre.leggauss(16)
 _TO_LEGENDRE = np.linalg.inv(legendre.legvander(_POINTS, 15))
 _INTEGRAL = legendre.legvander(_POINTS, 16) @ legendre.legint(_TO_LEGENDRE, lbnd=-1)
@@ -41,6 +42,20 @@ def tilted_moments(density: Density, y: Floats, orders: Floats) -> Floats:
     moments = np.concatenate(parts, axis=1)
     if np.isnan(moments).any():
         raise unresolved()
+    return moments
+
+
+def _smooth_moments(density: Density, y: Floats, orders: Floats) -> Floats:
+    """The same. Across a narrow posterior, a polynomial gives most of them to within rounding."""
+    centre, radius = (y.max() + y.min()) / 2, np.ptp(y) / 2
+    if y.size < 48 or radius > 1.5:
+        return tilted_moments(density, y, orders)
+    series = _TO_CHEBYSHEV @ tilted_moments(density, centre + radius * _POINTS, orders)
+    series[1:, :, orders == 0] = 0
+    moments = chebyshev.chebvander((y - centre) / radius, 15) @ series
+    rough = np.abs(series[:, -2:]).max(axis=1) > 1e-13 * np.abs(series).max(axis=1)
+    if (rough := rough.any(axis=0)).any():
+        moments[:, :, rough] = tilted_moments(density, y, orders[rough])
     return moments
 
 
@@ -80,12 +95,13 @@ class _Values(NamedTuple):
 def _evaluate(density: Density, spectrum: Spectrum, y: Floats) -> _Values:
     orders = np.append([0.0] if spectrum.singletons else [0.0, 1.0], spectrum.counts)
     seen, species = slice(-spectrum.counts.size, None), spectrum.species.astype(np.float64)
-    logs, excess, size, variance = tilted_moments(density, y.ravel(), orders)
+    logs, excess, size, variance = _smooth_moments(density, y.ravel(), orders)
     exponent, new = np.exp(np.minimum(logs[:, :2], 600)).T
+    exponent_noise = 1e-14 + 1e-15 / (1 + density.near.slope)  # ψ barely converges near x**-2
     values = _Values(
         logs[:, seen] @ species - exponent,
         -new - excess[:, seen] @ species,
-        (1e-14 + 2e-15 * np.abs(logs[:, seen])) @ species + 1e-14 * exponent,
+        (1e-14 + 2e-15 * np.abs(logs[:, seen])) @ species + exponent * exponent_noise,
         new,
         new * size[:, 1],
         excess[:, seen],
@@ -99,6 +115,15 @@ def _first_knots(density: Density, spectrum: Spectrum) -> Floats:
     """Points that cover every feature of the density, at the size of every jump."""
     low, high = -density.span[1] - 2, math.log(spectrum.n) - density.span[0] + 2
     return np.linspace(low, high, min(round((high - low) / 2), 40) + 1)
+
+
+def _around_peak(low: float, high: float, rise: float, fall: float) -> Floats:
+    """Where a peak lies if its log is quadratic; and its flanks, once that is nearly so."""
+    width, spread = high - low, math.sqrt((high - low) / (rise - fall))
+    error = width * min(rise, -fall) / (rise - fall) * min(width, 1)
+    offsets = np.array([-2, 2]) * error if error > 3 * spread else _FLANKS * spread
+    points = low + width * rise / (rise - fall) + offsets
+    return points[(points > low + spread) & (points < high - spread)]
 
 
 def _find_mass(density: Density, spectrum: Spectrum, y: Floats) -> Floats:
@@ -115,13 +140,15 @@ def _find_mass(density: Density, spectrum: Spectrum, y: Floats) -> Floats:
         steep = np.maximum(np.abs(slope[:-1]), np.abs(slope[1:])) * width > DEPTH
         steep &= width > 1e-13 * np.abs(y[1:])
         more = [(y[:-1] + width / 2)[live & steep]]
+        for i in np.flatnonzero(live & steep & (slope[:-1] > 0) & (slope[1:] < 0)):
+            more.append(_around_peak(y[i], y[i + 1], slope[i], slope[i + 1]))
         if log[0] > floor or slope[0] < 0:
             more.append(y[0] - width[0] * np.array([2, 6]))
         if log[-1] > floor or slope[-1] > 0:
             more.append(y[-1] + width[-1] * np.array([2, 6]))
         if not any(map(len, more)):
             return np.column_stack([y[:-1], y[1:]])[live]
-        y = np.concatenate(more)
+        y = np.unique(np.concatenate(more))
     raise unresolved()
 
 

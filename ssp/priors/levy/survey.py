@@ -25,8 +25,10 @@ FINITE_MASS = (
 _GRID = np.r_[-700:-32:0.5, -32 : 32 : 1 / 64, 32:700:0.5]
 _SIXTH_DIFFERENCE = np.array([1, -6, 15, -20, 15, -6, 1]) / math.sqrt(924)
 _UNDERFLOW = 1e-290
+_SUBNORMAL = 40  # in logs, more than the range of the doubles that lack full precision
 _NOISY = 1e-9
 _FADED = -200  # g below this is on its way to underflow, not at the end of a bounded support
+_OVERFLOW = math.log(300)  # from here, exp(2 x) on the way to a modest value may overflow
 _CANCELLED, _TINY, _HUGE = math.log(1e-15), math.log(1e-30), math.log(1e30)
 
 
@@ -99,17 +101,29 @@ def survey(levy: Levy, cautious: bool) -> Survey:
         noise = np.nan_to_num(np.abs(logs @ _SIXTH_DIFFERENCE), posinf=0)
     g, values = logs[:, 0], values[:, 0]
     # One rough cluster may hold a jump; several together are rounding.
-    noisy = (noise > _NOISY) & (np.convolve(noise > _NOISY, np.ones(9), "same") > 1)
+    rough = noise > _NOISY + spacing**6 * np.abs(np.nan_to_num(g, neginf=0))
+    noisy = rough & (np.convolve(rough, np.ones(9), "same") > 1)
     first, last, bounded = _sound_stretch(t, g, values, noisy)
     end = _end_of_support(levy, x[last, 0], x[last + 1, 0]) if bounded else math.inf
+    # Just short of an underflow, some part of the formula may have been subnormal.
+    if t[first] < _TINY:
+        first = int(t.searchsorted(t[first] + _SUBNORMAL))
+    if faded := g[last] < _FADED:
+        last = _last_above(g[:last], g[last] + _SUBNORMAL)
     if cautious:
         first = int(t.searchsorted(t[first] + max(-t[first], 5) / 10))
-        last = last if bounded else int(t.searchsorted(t[last] - max(t[last] / 10, 0.3)))
+    if cautious and not bounded:
+        earlier = int(t.searchsorted(t[last] - max(t[last] / 10, 0.7)))
+        last = max(earlier, _last_above(g[:last], g[last] / 2)) if faded else earlier
     if last - first < 100:
         raise _too_noisy()
     near = sliding_window_view(np.pad(np.minimum(noise, _NOISY), 8), 17).max(axis=1)
     kept = slice(first, last + 1)
     return Survey(t[kept], g[kept], (10 * near + 4e-15 * (4 + np.abs(g)))[kept], end)
+
+
+def _last_above(g: Floats, level: float) -> int:
+    return int(np.flatnonzero(g > level).max(initial=0))
 
 
 def _too_noisy() -> InfeasibleError:
@@ -140,7 +154,7 @@ def _sound_stretch(
     if below >= 0 and not noisy[below] and t[below] > _CANCELLED:
         raise _no_density(math.exp(t[below]), values[below])
     if above < t.size and not noisy[above] and t[above] < _HUGE:
-        overflowed = not values[above] < 0 and (g[last] < _FADED or t[above] > t[last] + 5)
+        overflowed = not values[above] < 0 and (g[last] < _FADED or t[above] > _OVERFLOW)
         if not overflowed:
             raise _no_density(math.exp(t[above]), values[above])
     if first > below + 1 and t[first] > _TINY:

@@ -79,13 +79,17 @@ def _longest_fit(form: Form, t: Floats, g: Floats, tolerance: Floats) -> Tail:
             low, best = count, tail
         else:
             high = count
-        if high <= _SHORTEST or (best and abs(t[high - 1] - t[low - 1]) < 0.6):
-            return best or tail
+        if best and abs(t[high - 1] - t[low - 1]) < 0.6:
+            return best
+        if high <= _SHORTEST:  # a form that does not fit takes over only at the very end
+            return _fit(form, t[:4], g[:4], tolerance[:4])._replace(misfit=max(tail.misfit, 2))
         count = (low + high) // 2 if best else _SHORTEST
 
 
 def _best(tails: list[Tail], inward: int) -> Tail:
     """The simplest of those that fit about the longest stretch."""
+    # A series that does not fit is a wilder guess than a plain law that does not.
+    tails = [tail for tail in tails if tail.fits or tail.terms.size == 1]
     least = min(tail.misfit for tail in tails)
     fitting = [tail for tail in tails if tail.misfit <= (1 if least <= 1 else 1e3 * least)]
     reach = max(inward * tail.origin for tail in fitting)
@@ -108,6 +112,8 @@ def tail_near_zero(found: Survey) -> Tail:
         count = int(found.t.searchsorted(tail.origin)) + 1
         tail = _fit(form._replace(sloped=False), *(values[:count] for values in points))
     behaviour = f"it behaves like x**{tail.slope - 1:.4g} near 0"
+    if not tail.fits:
+        behaviour += f", as far as x={math.exp(found.t[0]):.0e} can show"
     if tail.slope > 0:
         raise ValueError(FINITE_MASS.format(behaviour))
     if tail.slope < -1 + 1e-9:
@@ -125,7 +131,6 @@ def tail_near_infinity(found: Survey) -> Tail:
     decaying = [tail for tail in tails if tail.power == 0 or tail.size < 0]
     tail = _best(decaying, -1)
     if tail.power == 0 and tail.slope > -1e-9:
-        raise ValueError(
-            f"levy must be integrable at large x, but it behaves like x**{tail.slope - 1:.4g} there"
-        )
+        law = f"x**{tail.slope - 1:.4g}" if tail.fits else "no falling power or exponential"
+        raise ValueError(f"levy must be integrable at large x, but it behaves like {law} there")
     return tail
