@@ -22,7 +22,7 @@ from ssp_core.special import log_poch, log_poch_excess
 CHECKED = 32  # the recursion is checked at every (n, k) up to this n on entry
 MAX_DRAWS = 5 * 10**6  # log V is then near 1e8, and its last digit near 1e-8
 _ROUNDING = 6e-16  # of a difference of logs, relative to their size
-_LARGEST_CAP = 2**20  # on the number of species that is looked for
+_LARGEST_CAP = 2**16  # on the number of species that is looked for; log_v may be slow at large k
 
 
 @dataclass(frozen=True, repr=False)

@@ -75,10 +75,10 @@ class PoissonKingman(SpeciesSampling):
 
     def _latent(self, spectrum: Spectrum) -> Latent:
         latent, twin = self._latents(spectrum)
-        sizes = (
+        own, other = (
             np.append(each.weights @ each.size, each.weights @ each.new) for each in (latent, twin)
         )
-        _require_agreement(*sizes, spectrum)
+        _require_agreement(own, other, spectrum)
         return latent
 
     def spectrum_log_eppf(self, spectrum: Spectrum) -> float:

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.polynomial import chebyshev, polynomial
+from numpy.typing import ArrayLike
 
 from ssp.priors.levy.survey import Levy, Survey, log_density, survey
 from ssp.priors.levy.tails import Tail, tail_near_infinity, tail_near_zero
@@ -49,7 +50,7 @@ class Density:
         return np.allclose(own, others, 1e-11, 1e-11)
 
 
-def _row(head: list[float], ends: list[float], terms: Floats) -> Floats:
+def _row(head: list[float], ends: ArrayLike, terms: Floats) -> Floats:
     """In the order of the compiled `Piece`."""
     return np.concatenate([head, ends, terms, np.zeros(_TERMS - terms.size)])
 
@@ -67,7 +68,7 @@ def _polynomial_row(low: float, high: float, terms: Floats) -> Floats:
     g = polynomial.polyval([-1, 1], terms)
     slope = polynomial.polyval([-1, 1], polynomial.polyder(terms)) * scale
     head = [low, high, (low + high) / 2, scale, 0, terms.size - 1, 0, 0, 0]
-    return _row(head, [g[0], slope[0], g[1], slope[1]], terms)
+    return _row(head, np.column_stack([g, slope]).ravel(), terms)
 
 
 def _cap(levy: Levy, end: float, cautious: bool) -> tuple[float, list[Floats]]:
@@ -95,7 +96,7 @@ class _Panels(NamedTuple):
 
 
 @cache
-def _transforms() -> tuple[Floats, Floats]:
+def _transforms() -> tuple[np.ndarray, np.ndarray]:
     """From values to Chebyshev coefficients, and from those to powers."""
     powers = [np.pad(chebyshev.cheb2poly(unit), (0, _TERMS))[:_TERMS] for unit in np.eye(_TERMS)]
     return np.linalg.inv(chebyshev.chebvander(_NODES, _TERMS - 1)).T, np.array(powers)
@@ -123,7 +124,8 @@ def _middle_rows(
 
 def _bisect(levy: Levy, found: Survey, edges: Floats) -> _Panels:
     """Halve each panel until a polynomial matches the density on it to within rounding."""
-    low, high, done = edges[:-1], edges[1:], []
+    low, high = edges[:-1], edges[1:]
+    done: list[_Panels] = []
     while low.size:
         if low.size + sum(panels.low.size for panels in done) > _MAX_PANELS:
             raise InfeasibleError(
@@ -142,7 +144,7 @@ def _bisect(levy: Levy, found: Survey, edges: Floats) -> _Panels:
 def _approximate(levy: Levy, found: Survey, low: Floats, high: Floats) -> tuple[Floats, np.ndarray]:
     centre, radius = (low + high) / 2, (high - low) / 2
     g = log_density(levy, np.exp(centre[:, None] + radius[:, None] * _NODES))
-    positive, zero = np.isfinite(g).all(axis=1), np.isinf(g).all(axis=1)
+    positive, zero = np.isfinite(g).all(axis=1), np.all(np.isinf(g), axis=1)
     g[~positive] = 0
     series = (g - g[:, :1]) @ _transforms()[0]
     series[:, 0] += g[:, 0]

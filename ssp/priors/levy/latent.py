@@ -93,7 +93,7 @@ class _Values(NamedTuple):
 
 
 def _evaluate(density: Density, spectrum: Spectrum, y: Floats) -> _Values:
-    orders = np.append([0.0] if spectrum.singletons else [0.0, 1.0], spectrum.counts)
+    orders = np.union1d([0, 1], spectrum.counts).astype(np.float64)
     seen, species = slice(-spectrum.counts.size, None), spectrum.species.astype(np.float64)
     logs, excess, size, variance = _smooth_moments(density, y.ravel(), orders)
     exponent, new = np.exp(np.minimum(logs[:, :2], 600)).T
