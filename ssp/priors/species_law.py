@@ -11,7 +11,7 @@ from ssp.priors.laws import Law, MatchedLaw, TableLaw
 from ssp.support.arrays import Floats, Ints
 from ssp.support.errors import InfeasibleError
 from ssp.support.progress import Progress
-from ssp_core.species_law import falling_ratios
+from ssp_core.species_law import log_falling_ratios
 
 if TYPE_CHECKING:
     from ssp.priors.gibbs import Gibbs
@@ -26,9 +26,10 @@ def exact_table(prior: "Gibbs", n: int, k: int, m: int, width: int, offset: int 
     logs = np.zeros(width + 1)
     if width:
         with Progress(m, "draws") as bar:
-            falls = falling_ratios(prior.seen_weight(n, k), prior.discount, m, width, bar.advance)
-        falls = np.maximum(falls, 1e-308)  # under a very negative discount they underflow
-        steps = prior.log_new_odds(n + m - 1, k + np.arange(width)) - np.log(falls)
+            falls = log_falling_ratios(
+                prior.seen_weight(n, k), prior.discount, m, width, bar.advance
+            )
+        steps = prior.log_new_odds(n + m - 1, k + np.arange(width)) - falls
         # Summed outward from the mode, rounding is least where the mass is.
         mode = int(np.argmax(np.append(0, np.cumsum(steps))))
         logs[mode + 1 :] = np.cumsum(steps[mode:])

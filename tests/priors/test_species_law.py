@@ -67,3 +67,9 @@ def test_drift_moments_match_the_closed_forms(prior):
     state = 20_000, np.array([3, 900]), 10**12
     rough, exact = species_law.drift_moments(prior, *state), prior.new_species_moments(*state)
     assert np.array(rough) == pytest.approx(np.array(exact), rel=0.01)
+
+
+@pytest.mark.parametrize(("discount", "species"), [(-1e6, 3), (-300, 50), (-1e40, 1000)])
+def test_tails_are_right_under_a_very_negative_discount(discount, species):
+    prior, n = PitmanYor(discount, -discount * species), 15_000
+    assert prior.num_species(n).logpmf(1) == pytest.approx(prior.log_eppf([n]), rel=1e-11)
