@@ -1,5 +1,6 @@
 """Compile each ssp_core/*.pyx against the stable ABI. SSP_DEBUG=1 turns bounds checks on."""
 
+import multiprocessing
 import os
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 DEBUG = os.environ.get("SSP_DEBUG") == "1"
+CORES = os.cpu_count() or 1
 NUMPY = Path(numpy.__file__).parent
 WINDOWS = sys.platform == "win32"
 
@@ -16,9 +18,14 @@ WINDOWS = sys.platform == "win32"
 GNU_FLAGS = ["-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
 FLAGS = ["/fp:precise"] if WINDOWS else [*GNU_FLAGS, *(["-O1", "-g"] if DEBUG else ["-O3", "-g0"])]
 
+# Cython's support code is compiled once, into this module, and not into every other.
+SHARED = "ssp_core._cyutility"
+SOURCES = {f"ssp_core.{path.stem}": path for path in sorted(Path("ssp_core").glob("*.pyx"))}
+SOURCES[SHARED] = Path("ssp_core/_cyutility.c")
+
 extensions = [
     Extension(
-        f"ssp_core.{source.stem}",
+        name,
         [source.as_posix()],
         depends=[header.as_posix() for header in sorted(Path("ssp_core").glob("*.h"))],
         include_dirs=["ssp_core", numpy.get_include()],
@@ -31,13 +38,16 @@ extensions = [
         extra_compile_args=FLAGS,
         py_limited_api=True,
     )
-    for source in sorted(Path("ssp_core").glob("*.pyx"))
+    for name, source in SOURCES.items()
 ]
 
 setup(
     ext_modules=cythonize(
         extensions,
         build_dir="build/checked" if DEBUG else "build/cython",
+        shared_utility_qualified_name=SHARED,
+        # A worker that is spawned, not forked, would run this script again.
+        nthreads=CORES if multiprocessing.get_start_method() == "fork" else 0,
         compiler_directives={
             "language_level": 3,
             "boundscheck": DEBUG,
@@ -48,5 +58,5 @@ setup(
             "binding": False,
         },
     ),
-    options={"bdist_wheel": {"py_limited_api": "cp311"}, "build_ext": {"parallel": os.cpu_count()}},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}, "build_ext": {"parallel": CORES}},
 )

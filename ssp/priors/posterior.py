@@ -92,9 +92,10 @@ class Posterior:
         rng: Seed = None,
         progress: bool = True,
     ) -> tuple[Any, Any]:
-        """Pointwise equal-tailed limits of P((-inf, x]), lower and upper, from exact draws.
+        """Pointwise equal-tailed limits of P((-inf, x]), lower and upper, from posterior draws.
 
-        By default there are 4,000 draws, or more if each tail would hold fewer than 20.
+        By default there are 4,000 draws, or more if each tail would hold fewer than 20. They are
+        exact under the named families; under your own prior, their means and covariances are.
         """
         points, tail = check_points("x", x), (1 - check_number("level", level, 0, 1)) / 2
         if draws is None:
