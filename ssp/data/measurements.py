@@ -2,14 +2,15 @@
 
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from ssp.data.files.cells import is_plain_number
+from ssp.data.files.cells import is_number, is_plain_number, may_be_grouped
 from ssp.data.files.options import Column, Options, option
 from ssp.data.files.source import Source
 from ssp.data.files.table import Table, open_table
-from ssp.data.files.words import names_total
+from ssp.data.files.words import names_summary, names_total
 from ssp.support.arrays import Floats
 
 
@@ -37,16 +38,30 @@ def read_measurements(
     ndarray
         Of shape (n,) for one column, and (n, d) for several.
     """
-    asked = (
-        (columns,) if isinstance(columns, str | int) else tuple(() if columns is None else columns)
-    )
+    wanted: Any = () if columns is None else columns
+    asked = (wanted,) if np.ndim(wanted) == 0 else tuple(wanted)
     options = Options(sheet=sheet, delimiter=delimiter, header=header, columns=asked)
     with open_table(path, options) as table:
         chosen = [table.find(column) for column in asked] or [_only_numbers(table)]
+        _check_points(table, chosen)
         reals = _plain_numbers(table, chosen) or _any_numbers(table, chosen)
     for note in table.notes:
         warnings.warn(note, UserWarning, stacklevel=2)
     return reals[0] if len(reals) == 1 else np.column_stack(reals)
+
+
+def _check_points(table: Table, chosen: list[int]) -> None:
+    """Where other columns have decimal commas, 1.234 may well be a thousand and more."""
+    for column in chosen:
+        dotted = [row[column] for row in table.head if "." in row[column]]
+        if not dotted or not all(may_be_grouped(cell) and cell[-4] == "." for cell in dotted):
+            continue
+        commas = (cell for row in table.head for cell in row if "," in cell and is_number(cell))
+        if not all(map(may_be_grouped, commas)):
+            raise ValueError(
+                f"{dotted[0]!r} in {table.describe(column)} could hold a thousands separator, as"
+                " the file has decimal commas; save it without separators"
+            )
 
 
 def _plain_numbers(table: Table, chosen: list[int]) -> list[Floats]:
@@ -65,8 +80,8 @@ def _plain_numbers(table: Table, chosen: list[int]) -> list[Floats]:
 
 def _any_numbers(table: Table, chosen: list[int]) -> list[Floats]:
     cells = table.load([*chosen, table.used[0]])
-    if names_total(last := cells.text(-1, -1)):
-        raise ValueError(f"line {cells.lines[-1]}: {last!r} marks a row of totals; remove it")
+    if names_total(last := cells.text(-1, -1)) or names_summary(last):
+        raise ValueError(f"line {cells.lines[-1]}: {last!r} marks a row of summaries; remove it")
     return [cells.reals(i) for i in range(len(chosen))]
 
 

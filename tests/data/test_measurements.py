@@ -1,5 +1,6 @@
 import io
 
+import numpy as np
 import pytest
 
 import ssp
@@ -52,3 +53,16 @@ def test_refusals(text, columns, message):
 def test_a_gap_is_reported():
     with pytest.warns(UserWarning, match="Blank lines"):
         assert read("1\n\n2\n") == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "message"),
+    [
+        ("0\n1.5\n2.5\n", None, "--header yes"),
+        ("id,v\na,1.5\nb,2.5\nMean,2\n", np.int64(2), "line 4: 'Mean'"),
+        ("v;w\n1.234;1,5\n987;2,5\n", "v", "'1.234'.*thousands"),
+    ],
+)
+def test_what_only_looks_like_a_measurement(text, columns, message):
+    with pytest.raises(ValueError, match=message):
+        ssp.read_measurements(io.StringIO(text), columns)

@@ -55,6 +55,11 @@ def mostly_numbers(cells: Iterable[str]) -> bool:
     return 2 * sum(votes) > len(votes)
 
 
+def may_be_grouped(cell: str) -> bool:
+    """Whether the mark in a number such as 1.234 could separate thousands."""
+    return bool(_GROUPED.fullmatch(cell))
+
+
 def is_plain_number(cell: str) -> bool:
     """Whether a label is a number, as a program would write it; 007 and 12E3 are codes."""
     return len(cell) < 400 and bool(_WRITTEN_PLAINLY.fullmatch(cell))
@@ -96,7 +101,11 @@ def _counts(texts: list[str], delimiter: str) -> list[int]:
         # Beside bare integers, 1,200 is a count, but 1.000 could be one or a thousand.
         points = any(_GROUPED.fullmatch(text) and text[-4] == "." for text in others)
         mark = None if points else mark or ("." if delimiter != ";" else None)
-    elif mark is None and all(text.endswith(".000") for text in filter(is_number, others)):
+    elif (
+        mark is None
+        and delimiter != ";"
+        and all(text.endswith(".000") for text in filter(is_number, others))
+    ):
         mark = "."
     parsed = {text: _count(text, mark) for text in others}
     return [parsed[text] if text in parsed else int(text) for text in texts]
@@ -187,6 +196,6 @@ class Cells:
             row = int(np.argmin(np.isfinite(reals)))
             text = self.text(row, column)
             doubt = "could hold a decimal mark or a thousands separator; save it without commas"
-            cause = doubt if _GROUPED.fullmatch(text) else "is missing or not a finite number"
+            cause = doubt if may_be_grouped(text) else "is missing or not a finite number"
             raise ValueError(f"line {self.lines[row]}: {quoted(text)} {cause}")
         return reals

@@ -144,7 +144,8 @@ class _Judge:
         if row == list(map(str, range(len(row)))):  # pandas numbers columns that have no names
             if len(row) > 4 or not all(self.numeric):
                 return True
-            if len(row) > 2:
+            reals = all("." in cell for other in self._below(i) for cell in other)
+            if len(row) > 2 or (reals and len(self._below(i)) > 1):
                 raise _undecided(row)
         if any(other[0] == row[0] for other in self._below(i)):
             return False

@@ -1,7 +1,9 @@
 """Tables of species by samples, either way round."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
+from typing import Any
 
 import numpy as np
 
@@ -47,12 +49,16 @@ def load_matrix(table: Table, label: int | None, named: bool = True) -> Matrix:
     if label is None:
         rows = np.array([f"row {i + 1}" for i in range(len(cells))], object)
     else:
-        data = data_rows(table, cells, label, counts)
-        cells, counts = cells.rows(data), counts[data]
+        if skipped := _margins(table, cells.labels(label), range(len(cells)), "Rows"):
+            data = np.delete(np.arange(len(cells)), skipped)
+            cells, counts = cells.rows(data), counts[data]
+        rest = data_rows(table, cells, label, counts)
+        cells, counts = cells.rows(rest), counts[rest]
         rows = cells.labels(label)
     names = [table.names[i] or f"column {i + 1}" for i in others]
-    kept = _without_covariates(table, _counted_columns(table, counts, others), names)
-    kept = data_columns(table, counts, kept, names)
+    kept = _counted_columns(table, counts, others)
+    skipped = _margins(table, names, kept, "Columns")
+    kept = data_columns(table, counts, [i for i in kept if i not in skipped], names)
     counts, names = counts[:, kept] if len(kept) < len(others) else counts, [names[i] for i in kept]
     if blanks := np.count_nonzero(counts == BLANK):
         table.note(f"Blank cells were read as zero ({blanks:,} in all).")
@@ -63,20 +69,25 @@ def load_matrix(table: Table, label: int | None, named: bool = True) -> Matrix:
 
 
 def _is_covariate(name: str) -> bool:
-    return words.names_covariate(name) or words.names_labels(name)
+    return words.names_covariate(name) or words.names_labels(name) or words.names_summary(name)
 
 
-def _without_covariates(table: Table, kept: list[int], names: list[str]) -> list[int]:
-    """Columns such as year or length stand at either end; amid the rest, they may be words."""
+def _margins(table: Table, names: Any, places: Sequence[int], kind: str) -> list[int]:
+    """Rows or columns such as year or richness, at either end; amid the rest they may be words."""
+
+    def is_marginal(i: int) -> bool:
+        return _is_covariate(names[i]) or words.names_total(names[i])
+
     skipped: list[int] = []
-    for order in (kept, kept[::-1]):
-        run = list(takewhile(lambda column: _is_covariate(names[column]), order))
-        if len(run) < len(kept) and not all(words.names_occasion(names[i]) for i in run):
-            skipped += run
+    for order in (places, places[::-1]):
+        run = list(takewhile(is_marginal, order))
+        covariates = [i for i in run if _is_covariate(names[i])]
+        if len(run) < len(places) and not all(words.names_occasion(names[i]) for i in covariates):
+            skipped += covariates
     if skipped:
-        shown = listed([names[column] for column in skipped])
-        table.note(f"Columns whose names are not those of counts were skipped: {shown}.")
-    return [column for column in kept if column not in skipped]
+        shown = listed([names[i] for i in skipped])
+        table.note(f"{kind} whose names are not those of counts were skipped: {shown}.")
+    return skipped
 
 
 def _naming_column(table: Table, cells: Cells) -> int | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NoReturn, cast
 
 import numpy as np
@@ -172,7 +173,8 @@ def _label_and_count(table: Table, label: int, counted: int) -> Reading:
     """Labels beside numbers, which must not be something else, such as weights."""
     name = table.names[counted]
     if not words.names_counts(name):
-        repeats = (table.has_header or table.dialect.spaced) and _repeats(table, label)
+        suspect = table.has_header or table.dialect.spaced or _rises(table, counted)
+        repeats = suspect and _repeats(table, label)
         years = all(re.fullmatch(r"(1[789]|20)\d\d", row[counted]) for row in table.head)
         other = years or words.names_covariate(name) or words.names_labels(name)
         if repeats or other or table.numbers_rows(counted):
@@ -184,6 +186,12 @@ def _label_and_count(table: Table, label: int, counted: int) -> Reading:
                 f" {table.choices()}"
             )
     return read_counts(table, label, counted, None)
+
+
+def _rises(table: Table, column: int) -> bool:
+    """Whether a first column goes up from row to row, as the numbers of records do."""
+    cells = [row[column].zfill(20) for row in table.head]
+    return column == table.used[0] and all(a < b for a, b in pairwise(cells))
 
 
 def _repeats(table: Table, column: int) -> bool:

@@ -51,6 +51,8 @@ def open_text(source: Source, sheet: str | None) -> Iterator[tuple[IO[str], str 
 
 def _seekable(source: Any, stack: ExitStack) -> IO[bytes]:
     if isinstance(source, str) and source == "-":
+        if sys.stdin is None:
+            raise ValueError("standard input is closed")
         source = getattr(sys.stdin, "buffer", sys.stdin)
     elif isinstance(source, str | os.PathLike):
         source = stack.enter_context(Path(source).open("rb"))  # noqa: SIM115

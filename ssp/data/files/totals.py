@@ -51,7 +51,7 @@ def _check_running_sums(table: Table, cells: Cells, label: int, counts: Ints) ->
     for row in np.flatnonzero(summing):
         text = cells.text(row, label)
         found = f"{cells.lines[row]}, {quoted(text)}, is the sum of the rows above it"
-        if may_name_total(text):
+        if names_total(text) or "total" in text.casefold():
             raise ValueError(f"line {found}; remove it, and any other rows of summaries")
         if text and row == len(cells) - 1 and sizes[row] >= _LEAST_SUSPECT:
             table.note(f"Line {found}, but was counted as data; if it is a total, remove it.")

@@ -37,6 +37,9 @@ names_covariate = _vocabulary(
     "|lat|latitude|lon|long|longitude|rank|proportion|fraction|percent|percentage|record(id)?"
     "|start|end|(ncbi)?tax(on|onomy)?id|unnamed0"
 )
+names_summary = _vocabulary(
+    "mean|average|avg|median|sd|stdev|std|(species)?richness|shannon|simpson|evenness|mittelwert"
+)
 #: Covariates that could also be samples, beside "night" or "middle".
 names_occasion = _vocabulary("day|time|start|end")
 names_total = _vocabulary("(grand|row|column)?(totals?|sum)|summe|gesamt|totale|totaal")
