@@ -81,7 +81,7 @@ def _plain_numbers(table: Table, chosen: list[int]) -> list[Floats]:
 def _any_numbers(table: Table, chosen: list[int]) -> list[Floats]:
     cells = table.load([*chosen, table.used[0]])
     if names_total(last := cells.text(-1, -1)) or names_summary(last):
-        raise ValueError(f"line {cells.lines[-1]}: {last!r} marks a row of summaries; remove it")
+        raise ValueError(f"line {cells.lines[-1]}: {last!r} marks totals or summaries; remove it")
     return [cells.reals(i) for i in range(len(chosen))]
 
 
