@@ -30,8 +30,8 @@ def test_page(page, tmp_path):
         pytest.skip("needs bash")
     steps = ["import subprocess"]
     for language, code in FENCE.findall(page.read_text(encoding="utf-8")):
-        # Installing is what the test run itself has just done.
-        command = re.sub(r"pip install \S+( \S+)? && ", "", code)
+        # This very run has done the installing, and is the test command.
+        command = re.sub(r"^python3 -m venv .*? pip install .*? && (pytest.*)?", "", code)
         shell = f"subprocess.run(['bash', '-euc', {command!r}], check=True)"
         steps.append(code if language == "python" else shell)
     (tmp_path / "page.py").write_text("\n".join(steps), encoding="utf-8")
