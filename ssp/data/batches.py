@@ -123,3 +123,11 @@ def check_total(name: str, rough: float, exact: int) -> None:
     """`rough` is a sum in floats, and `exact` the same sum in integers that may have wrapped."""
     if rough > 2 * MAX_SIZE or exact > MAX_SIZE:
         raise ValueError(f"{name} must total at most 2**53 observations, got {rough:.6g}")
+
+
+def has_labels(counts: Any) -> bool:
+    """Whether this is a pandas Series whose index is more than row numbers."""
+    index = getattr(counts, "index", None)
+    if index is None or not hasattr(index, "dtype"):
+        return False
+    return index.name is not None or index.dtype.kind not in "iu"

@@ -44,7 +44,7 @@ class Blend:
         quantiles = np.array([part.quantile(p) for part in self.parts])
         low, high = quantiles.min(axis=0), quantiles.max(axis=0)
         with np.errstate(invalid="ignore"):
-            root = find_root(lambda x, p: self.cdf(x) - p, (low, high), args=(p,))
+            root = find_root(self._excess, (low, high), args=(np.asarray(p),))
         # Without a change of sign, an end of the bracket is the quantile to within rounding.
         return np.where(root.success, root.x, np.where(np.less(p, 0.5), low, high))
 
@@ -55,6 +55,9 @@ class Blend:
         for i, part in enumerate(self.parts):
             values[chosen == i] = part.sample(int(np.count_nonzero(chosen == i)), generator)
         return values
+
+    def _excess(self, x: Floats, p: Floats) -> Floats:
+        return self.cdf(x) - p
 
     def _average(self, values: list[Floats]) -> Floats:
         return np.tensordot(self.weights, values, 1)

@@ -7,7 +7,8 @@ from typing import Any, NoReturn, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ssp.data.batches import check_total, count, whole_counts
+from ssp.data.atom_set import as_atom_set
+from ssp.data.batches import check_total, count, has_labels, whole_counts
 from ssp.data.remarks import signs_of_damage
 from ssp.data.spectrum import Spectrum
 from ssp.support.arrays import Ints, read_only
@@ -51,7 +52,7 @@ class Tally(Counter):
     _classified = (0, 0)  # the species looked up in Z so far, and how many of them lie outside
 
     def __init__(self, observations: Iterable[Hashable] = (), atoms: Any = ()) -> None:
-        self._atoms = _atom_set(atoms)
+        self._atoms = as_atom_set(atoms)
         self.update(observations)
 
     @staticmethod
@@ -71,9 +72,9 @@ class Tally(Counter):
         if isinstance(counts, Mapping):
             values = np.fromiter(counts, object, len(counts))
             return tally_of(values, whole_counts("counts", counts.values()), atoms)
-        if _has_labels(counts):
+        if has_labels(counts):
             return tally_of(np.asarray(counts.index), whole_counts("counts", counts), atoms)
-        if _atom_set(atoms) is not None:
+        if as_atom_set(atoms) is not None:
             _no_values("look for atoms")
         whole = whole_counts("counts", counts)
         positive = read_only(whole[whole > 0])
@@ -100,7 +101,7 @@ class Tally(Counter):
 
     def update(self, observations: "Iterable[Hashable] | Tally") -> None:
         """Count more observations, or those of another tally."""
-        if _has_labels(observations) and getattr(observations, "name", None) == "count":
+        if has_labels(observations) and getattr(observations, "name", None) == "count":
             raise TypeError(
                 "observations looks like the result of value_counts(); for counts use"
                 " Tally.from_counts(...), and for observations pass its to_numpy()"
@@ -294,30 +295,6 @@ class _BareTally(Tally):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _BareTally, (self._spectrum,), vars(self)
-
-
-class _AtomSet(frozenset[Any]):
-    def is_atom(self, values: np.ndarray) -> NDArray[np.bool_]:
-        return np.fromiter(map(self.__contains__, values.tolist()), bool, values.size)
-
-
-def _atom_set(atoms: Any) -> Any:
-    """Something with `is_atom`, or None for no atoms."""
-    if atoms is None or (isinstance(atoms, tuple) and not atoms):
-        return None
-    if hasattr(atoms, "is_atom"):
-        return atoms
-    if isinstance(atoms, str | bytes) or not np.iterable(atoms):
-        raise TypeError(f"atoms must be a collection of values or a Truth, got {atoms!r}")
-    return _AtomSet(count(list(atoms))._values().tolist()) or None
-
-
-def _has_labels(counts: Any) -> bool:
-    """Whether this is a pandas Series whose index is more than row numbers."""
-    index = getattr(counts, "index", None)
-    if index is None or not hasattr(index, "dtype"):
-        return False
-    return index.name is not None or index.dtype.kind not in "iu"
 
 
 def _no_values(action: str) -> NoReturn:

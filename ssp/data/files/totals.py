@@ -48,7 +48,7 @@ def _check_running_sums(table: Table, cells: Cells, label: int, counts: Ints) ->
     """Subtotals, a total with more summaries below it, and one under an unfamiliar name."""
     sizes = counts.sum(axis=1, where=counts > 0)
     summing = (2 * sizes == np.cumsum(sizes)) & (np.cumsum(sizes > 0) > 2)
-    for row in np.flatnonzero(summing):
+    for row in np.flatnonzero(summing).tolist():
         text = cells.text(row, label)
         found = f"{cells.lines[row]}, {quoted(text)}, is the sum of the rows above it"
         if names_total(text) or "total" in text.casefold():

@@ -60,7 +60,8 @@ class Run(Curves):
     def exhausted_at(self) -> Ints:
         """For each replicate, the first size at which the prior had run out of species, or 0.
 
-        From there on the sample has probability zero, and the prior's curves are NaN.
+        Only the sizes in `n` are looked at, so it ran out after the size before this one. From
+        there on the sample has probability zero, and the prior's curves are NaN.
         """
         impossible = np.isnan(self["prob_new"])
         return read_only(self.n[impossible.argmax(axis=1)] * impossible.any(axis=1))
