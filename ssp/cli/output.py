@@ -37,7 +37,7 @@ def write_csv(path: str, header: Sequence[str], rows: Iterable[Iterable[Any]]) -
 
 def write_columns(path: str, columns: Mapping[str, Any]) -> None:
     """Named columns of one length, as CSV; or as a JSON object if the path ends in .json."""
-    if path.lower().endswith(".json"):
+    if str(path).lower().endswith(".json"):
         write_json(path, columns)
         return
     values = [_values(column) for _, column in columns.items()]
