@@ -14,4 +14,5 @@ myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
-napoleon_use_ivar = True
+napoleon_use_param = False  # types such as "array of shape (n,)" are prose, not references
+napoleon_custom_sections = [("Attributes", "params_style")]
