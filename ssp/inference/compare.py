@@ -1,6 +1,6 @@
 """Every named family on one sample, beside the classical estimators."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -54,7 +54,12 @@ class Comparison:
         return Comparison(ranked, extrapolation, **classical.estimates(spectrum))
 
     def __getitem__(self, family: str) -> Fit:
+        if family not in self.fits:
+            raise KeyError(f"family must be one of {', '.join(self.fits)}, got {family!r}")
         return self.fits[family]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.fits)
 
     @property
     def n(self) -> int:

@@ -1,33 +1,12 @@
 """What one Gibbs prior expects of a sample and of its continuation."""
 
-import math
-
 import numpy as np
 
 from ssp.data.spectrum import Spectrum
 from ssp.priors.gibbs import Gibbs
 from ssp.support.arrays import Floats
 
-EXACT_DRAWS = 4000  # up to this many, forecasts run the exact recursion
 _COMPARED = 10  # counts on which the fit is judged
-
-
-def prob_new_after(prior: Gibbs, n: int, k: int, m: int) -> float:
-    """The chance that draw n + m + 1 is a new species."""
-    room = int(min(m, prior.max_species - k))
-    if room == 0:
-        return float(prior.next_weights(n + m, k)[1])
-    if room == 1 or (m <= EXACT_DRAWS and not prior.exact_moments):
-        law, found = prior.new_species_law(n, k, m), np.arange(room + 1)
-        chances = law.pmf(found) if room > 1 else np.array([1 - law.mean(), law.mean()])
-        return float(chances @ prior.next_weights(n + m, k + found)[1])
-    # The mean of a parabola through three values of p_new: exact for a line or a parabola.
-    mean, variance = map(float, prior.new_species_moments(n, k, m))
-    step = min(max(round(math.sqrt(variance)), 1), room // 2)
-    middle = min(max(round(mean), step), room - step)
-    low, centre, high = prior.next_weights(n + m, k + middle + step * np.arange(-1, 2))[1]
-    first, second = (mean - middle) / step, (variance + (mean - middle) ** 2) / step**2
-    return float(max(centre + (high - low) * first / 2 + (high - 2 * centre + low) * second / 2, 0))
 
 
 def expected_spectrum(prior: Gibbs, n: int, k: int, most: int) -> Floats:

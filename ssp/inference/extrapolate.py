@@ -77,6 +77,9 @@ class Extrapolation(Forecaster):
         return chances.clip(1e-100, 1 - max(1 / (self.n + 2), 1e-9))
 
     def _new_species(self, m: int) -> Law:
+        if m == 0:
+            zero = np.zeros(1)
+            return BinomialMixture(zero + 1, zero.astype(np.int64), zero, zero, 0, self.remarks)
         stages = math.ceil(math.log1p(m / self.n) / math.log(_STAGE) * (1 - 1e-12))
         depths = _STAGE ** np.arange(stages)
         draws = np.diff(self.n * (depths - 1), append=m)

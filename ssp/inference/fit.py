@@ -7,19 +7,17 @@ from functools import cached_property
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from ssp.data.spectrum import Spectrum
 from ssp.inference import report
-from ssp.inference.expectations import EXACT_DRAWS, misfit, prob_new_after
+from ssp.inference.expectations import misfit
 from ssp.inference.forecaster import Forecaster, sample_of
-from ssp.inference.laws import MixtureLaw
+from ssp.inference.laws import forecast_law
 from ssp.inference.likelihood import Likelihood, Values
 from ssp.inference.parameters import posterior_priors
 from ssp.priors.chart import Chart
 from ssp.priors.families import named_families
 from ssp.priors.gibbs import Gibbs
-from ssp.priors.laws import Law, MatchedLaw
+from ssp.priors.laws import Law
 from ssp.support.arrays import Floats
 from ssp.support.checks import check_number
 
@@ -60,7 +58,7 @@ def chart_of(family: Any) -> Chart:
     if isinstance(family, type) and issubclass(family, Gibbs):
         if not family.charts():
             raise ValueError(
-                f"{family.__name__} has no numeric parameter to fit; pass one such prior instead"
+                f"{family.__name__} cannot be fitted by numbers alone; pass one such prior instead"
             )
         return family.charts()[0]
     charts = named_charts()
@@ -100,10 +98,12 @@ class Fit(Forecaster):
 
     @staticmethod
     def of(chart: Chart, spectrum: Spectrum, remarks: tuple[str, ...] = ()) -> "Fit":
-        values, edges = Likelihood(chart, spectrum).maximum()
+        likelihood = Likelihood(chart, spectrum)
+        values, edges = likelihood.maximum()
         prior = chart.build(**values)
         prior.require_possible(spectrum)
-        if edges and spectrum.k in (1, spectrum.n) and prior.spectrum_log_eppf(spectrum) > -0.01:
+        extreme = edges and spectrum.k in (1, spectrum.n)
+        if extreme and prior.spectrum_log_eppf(spectrum) > -0.01 - likelihood.noise:
             return Fit(chart, spectrum, 0.0, None, {}, {}, remarks)
         if edges and (limit := prior.at_edge(next(iter(edges)))) is not prior:
             prior, first = limit, next(iter(edges))
@@ -188,21 +188,14 @@ class Fit(Forecaster):
         return posterior_priors(Likelihood(self.chart, self.spectrum))
 
     def _new_species(self, m: int) -> Law:
-        (weights, priors), state = self._posterior, (self.n, self.k, m)
-        if len(priors) == 1:
-            return priors[0].new_species_law(*state)
-        if m <= EXACT_DRAWS:
-            return MixtureLaw(weights, tuple(prior.new_species_law(*state) for prior in priors))
-        means, variances = np.transpose([prior.new_species_moments(*state) for prior in priors])
-        most = min(m, max(prior.max_species for prior in priors) - self.k)
-        return MatchedLaw(weights, np.zeros(weights.size, np.int64), means, variances, int(most))
+        return forecast_law(*self._posterior, self.n, self.k, m)
 
     def _prob_new(self, m: int) -> float:
         if self._prior is not None and self._prior.max_species > self.k:
-            return prob_new_after(self._prior, self.n, self.k, m)
+            return self._prior.prob_new_after(self.n, self.k, m)
         # An estimate that leaves nothing to find is no ground for claiming so.
         weights, priors = self._posterior
-        return math.fsum(weights * [prob_new_after(prior, self.n, self.k, m) for prior in priors])
+        return math.fsum(weights * [prior.prob_new_after(self.n, self.k, m) for prior in priors])
 
     def _refit(self, spectrum: Spectrum) -> Forecaster:
         return Fit.of(self.chart, spectrum)

@@ -1,17 +1,17 @@
 """The questions that every forecasting method answers, and the test of its answers."""
 
+import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
 
 from ssp.data.coerce import as_tally
 from ssp.data.spectrum import Spectrum
 from ssp.data.subsample import subsample
-from ssp.priors.laws import Law, TableLaw
+from ssp.priors.laws import Law
 from ssp.support.arrays import Seed
-from ssp.support.checks import MAX_SIZE, check_number, check_size
+from ssp.support.checks import MAX_SIZE, check_number, check_rng, check_size
 from ssp.support.errors import InfeasibleError
 from ssp.support.text import paragraph, show
 from ssp_core.variates import Stream
@@ -26,6 +26,24 @@ def sample_of(data: Any) -> tuple[Spectrum, tuple[str, ...]]:
     if tally.n == 0:
         raise ValueError("data is empty; there must be at least one observation")
     return tally.to_spectrum(), tally.remarks
+
+
+def _first_below(falling: Callable[[int], float], goal: float, low: int, high: int) -> int:
+    """The first m after `low` at which a function is at most `goal`, as it is at `high`."""
+    from scipy.optimize import brentq
+
+    def excess(m: float) -> float:
+        nonlocal low, high
+        value = falling(m := round(m))
+        if low < m < high:
+            low, high = (m, high) if value > goal else (low, m)
+        return math.log(max(value, 1e-300) / goal)
+
+    if high - low > 16:  # a few steps come near, where halving would take dozens
+        brentq(excess, low, high, xtol=1, rtol=1e-10, disp=False)
+    while high - low > max(1, high * 1e-9):
+        excess((low + high) // 2)
+    return high
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,7 +83,7 @@ class Check:
         return paragraph(
             f"From a random {self.n:,} of the draws, the forecast for the other {self.m:,} was"
             f" {show(self.predicted)} new species (95% interval {self.interval[0]:,} to"
-            f" {self.interval[1]:,}). They held {self.observed:,}: an error of {self.error:+.1%}."
+            f" {self.interval[1]:,}). They held {self.observed:,}: an error of {self.error:+z.1%}."
             f" {self.verdict}"
         )
 
@@ -88,8 +106,7 @@ class Forecaster(ABC):
 
         It is computed without random draws, so `rng` has no effect.
         """
-        m = check_size("m", m)
-        return self._new_species(m) if m else TableLaw(0, np.zeros(1))
+        return self._new_species(check_size("m", m))
 
     def prob_new(self, m: float = 0) -> float:
         """The chance that the draw which follows m more draws is a new species."""
@@ -107,10 +124,7 @@ class Forecaster(ABC):
                     f" {1 - chance:.4g}; ask for less"
                 )
             low, high = high, min(16 * high or self.n, most)
-        while high - low > max(1, high * 1e-9):
-            middle = (low + high) // 2
-            low, high = (middle, high) if self._prob_new(middle) > goal else (low, middle)
-        return high
+        return _first_below(self._prob_new, goal, low, high)
 
     def check(self, fraction: float = 0.25, *, rng: Seed = None) -> Check:
         """Refit on a random `fraction` of the draws, and forecast the rest."""
@@ -118,13 +132,12 @@ class Forecaster(ABC):
         if self.n < 2:
             raise ValueError("a check needs at least two observations, and there is one")
         size = min(max(round(fraction * self.n), 1), self.n - 1)
-        part = subsample(self.spectrum, size, Stream(np.random.default_rng(rng)))
+        part = subsample(self.spectrum, size, Stream(check_rng(rng)))
         law = self._refit(part).new_species(self.n - size)
         return Check(size, self.n - size, self.k - part.k, law.mean(), law.interval())
 
     @abstractmethod
-    def _new_species(self, m: int) -> Law:
-        """For a positive m."""
+    def _new_species(self, m: int) -> Law: ...
 
     @abstractmethod
     def _prob_new(self, m: int) -> float: ...

@@ -14,6 +14,7 @@ import numpy as np
 
 from ssp.data.remarks import pooled_bin
 from ssp.data.spectrum import Spectrum
+from ssp.inference.expectations import observed_spectrum
 from ssp.support.arrays import Floats
 
 
@@ -40,6 +41,7 @@ _TREND_START = -4.0  # the trend is level to the left of this
 _LEVEL_SD = 10.0
 _MISFIT = 0.003  # no frequency is trusted to a smaller relative error
 _FILTERED = 20  # this many doubletons do not come without a singleton
+_LOST = 1000  # this many species with one count do not go missing by chance
 _BIN_EDGES = np.array([1, 2, 3, 4, 5, 6, 7, 9, 12, 17, 25])  # commoner species say nothing more
 _STEP = 0.4
 _GRID = np.arange(-40, 3.7, _STEP)  # reaches species that take 2**53 draws to find
@@ -68,14 +70,25 @@ def _priors() -> tuple[Floats, Floats]:
     return np.array(means), np.array(covariances)
 
 
+def _cut_off(spectrum: Spectrum) -> int:
+    """The first count that no species has, though any mixture of Poisson laws gives it to many."""
+    most = int(_BIN_EDGES[-1])
+    species, counts = observed_spectrum(spectrum, most), np.arange(3, most + 1)
+    # Cauchy and Schwarz bound each frequency from below by the two before it.
+    least = species[1:-1] ** 2 / np.maximum(species[:-2], 1) * (counts - 1) / counts
+    lost = (species[2:] == 0) & (species[:-2] >= species[1:-1]) & (least > _LOST)
+    return int(counts[lost].min(initial=most))
+
+
 def _trusted_bins(spectrum: Spectrum) -> tuple[Floats, Floats]:
-    """The species in each bin, and its chances; a filtered or pooled bin is left out."""
+    """The species in each bin, and its chances; bins filtered, pooled or cut off are left out."""
     bins = np.searchsorted(_BIN_EDGES, spectrum.counts, "right") - 1
     observed = np.bincount(bins, spectrum.species, _BIN_EDGES.size)[:-1].astype(np.float64)
     pooled = pooled_bin(spectrum)
+    last = np.searchsorted(_BIN_EDGES, _cut_off(spectrum), "right") - 1
     trusted = slice(
         int(observed[0] == 0 and observed[1] >= _FILTERED),
-        None if pooled is None else bins[pooled],
+        last if pooled is None else min(bins[pooled], last),
     )
     return observed[trusted], _bin_chances()[trusted]
 

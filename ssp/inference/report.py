@@ -34,8 +34,6 @@ def on_edge(name: str, end: float, prior: Gibbs) -> str:
 
 def short(prior: Gibbs) -> str:
     """The prior with its parameters rounded."""
-    if not prior.ranges:
-        return repr(prior)
     values = ", ".join(f"{getattr(prior, name):.4g}" for name in prior.ranges)
     return f"{type(prior).__name__}({values})"
 

@@ -165,7 +165,7 @@ class Sampler:
         *summaries, labels = zip(*records, strict=True)
         counts, sizes, rows = map(np.concatenate, summaries)
         distinct, which = np.unique(counts, return_inverse=True)
-        old, new = self._prior.next_weights(self._n, distinct)
+        old, new = self._prior.next_weights(np.full_like(distinct, self._n), distinct)
         joins = (sizes - self._prior.discount) * np.repeat(old[which], counts)
         rows[:, LOG_WEIGHT] = log_of(joins)
         clusters = Mixtures.of_lengths(rows, counts)

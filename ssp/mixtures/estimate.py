@@ -16,8 +16,8 @@ from ssp.support.threads import map_threads, stop_if_cancelled
 from ssp_core.mixture_estimate import count_together, reassign
 
 MAX_COCLUSTERED = 20_000
-# The labels that a search reads in a pass, and the entries of its table of overlaps.
-_SEARCHED_LABELS, _OVERLAPS = 1 << 19, 1 << 26
+# The labels or overlaps that a search reads in a pass, and the most overlaps that it may hold.
+_SEARCHED, _OVERLAPS = 1 << 19, 1 << 26
 _PASSES = 20
 _PREDICTING_DRAWS = 200
 
@@ -32,10 +32,12 @@ class Estimate:
 
 def estimate_partition(draws: Draws, workers: int) -> Estimate:
     n, lengths = len(draws.order), draws.clusters.lengths[draws.kept]
-    count = min(len(lengths), max(_SEARCHED_LABELS // n, FEWEST_PARTITIONS))
-    chosen = spaced(len(lengths), min(count, max(_OVERLAPS // int(lengths.max()) ** 2, 4)))
+    overlaps = int(lengths.max()) ** 2
+    cost = max(n, overlaps // 4)  # of one partition
+    count = min(len(lengths), max(_SEARCHED // cost, FEWEST_PARTITIONS))
+    chosen = spaced(len(lengths), min(count, max(_OVERLAPS // overlaps, 4)))
     partitions = np.ascontiguousarray(draws.partitions[chosen].T)
-    tries = min(max(8 * _SEARCHED_LABELS // partitions.size, 1), 16, n)
+    tries = min(max(8 * _SEARCHED // (cost * len(chosen)), 1), 16, n)
 
     def search(start: int | None) -> _Search:
         return _Search(partitions, lengths[chosen]).run(start)

@@ -11,13 +11,15 @@ from ssp.mixtures.result import MixtureFit
 from ssp.mixtures.sample import LARGEST, Sample
 from ssp.priors.gibbs import Gibbs
 from ssp.support.arrays import Seed
-from ssp.support.checks import check_size
+from ssp.support.checks import check_rng, check_size
 from ssp.support.errors import InfeasibleError
 from ssp.support.threads import count_workers
 
 MAX_POINTS = 10**8
 # Numbers that the draws may hold for each of their clusters.
 MAX_STORED = 10**8
+# Points times sweeps, where a sweep costs at least as much as a hundred points: days of work.
+MAX_VISITS = 10**13
 
 
 def fit_mixture(
@@ -66,7 +68,7 @@ def fit_mixture(
     draws, burn = check_size("draws", draws, 1), check_size("burn", burn)
     chains, workers = check_size("chains", chains, 1, 10_000), count_workers(workers)
     sample = Sample.of(x)
-    _check_room(sample, chains * draws)
+    _check_room(sample, chains * draws, chains * (draws + burn))
     kernel = kernel or (NormalInverseGamma() if sample.flat else NormalInverseWishart())
     kernel = kernel.completed(sample)
     model = kernel.model(sample, prior)
@@ -76,7 +78,7 @@ def fit_mixture(
             f"x holds {sample.points[~near][0]:g}, which is over {LARGEST:g} times the kernel's"
             " scale from its centre; remove it, or give the kernel a larger scale"
         )
-    generator = np.random.default_rng(rng)
+    generator = check_rng(rng)
     seed, *seeds = generator.integers(2**63, size=1 + chains).tolist()
     sampler = Sampler(z, generator.permutation(sample.n), prior, model)
     kept = sampler.run(list(map(np.random.default_rng, seeds)), draws, burn, workers, progress)
@@ -96,9 +98,14 @@ def _check_types(prior: object, kernel: object) -> None:
         )
 
 
-def _check_room(sample: Sample, draws: int) -> None:
+def _check_room(sample: Sample, draws: int, sweeps: int) -> None:
     if sample.n > MAX_POINTS:
         raise InfeasibleError(f"x has {sample.n:,} points; fit a subsample of {MAX_POINTS:,}")
+    if sweeps * max(sample.n, 100) > MAX_VISITS:
+        raise InfeasibleError(
+            f"{sweeps:,} sweeps of {sample.n:,} points would take days; use fewer draws, burn or"
+            " chains"
+        )
     stored = draws * (sample.d + 1) * (sample.d + 2) // 2
     if stored > MAX_STORED:
         raise InfeasibleError(

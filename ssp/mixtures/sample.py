@@ -136,6 +136,8 @@ def _numbers(x: Any) -> Floats:
     if values.dtype == object:
         import pandas as pd
 
+        for name, column in x.items() if isinstance(x, pd.DataFrame) else ():
+            check_points(f"column {name!r} of x", column.dropna().to_numpy())
         missing = np.asarray(pd.isna(values))
     else:
         missing = np.asarray(values != values)

@@ -55,11 +55,13 @@ def calibrate(cls: type[Family], n: float, mean: float, fixed: dict[str, Any]) -
     def excess(z: float) -> float:
         return prior_at(z).num_species(n).mean() - mean
 
-    # Walk the way that the mean must go, for as long as a double can tell value from end.
+    # Walk the way that the mean must go, for as long as the family takes the value.
     direction = -1 if (excess(1) > excess(0)) == (excess(0) > 0) else 1
     near = 0
     for far in (direction * step for step in (2, 4, 8, 16, 24, 34, 48, 72)):
-        if not low < from_line(far, low, high) < high:
+        try:
+            prior_at(far)
+        except ValueError:
             break
         if excess(far) * excess(0) <= 0:
             return prior_at(brentq(excess, near, far, xtol=1e-13))

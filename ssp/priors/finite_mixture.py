@@ -3,11 +3,12 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from ssp.data.distribution import Distribution
+from ssp.priors.chart import Chart
 from ssp.priors.mixing_limit import mixture_limit, tail_rate
 from ssp.priors.mixing_table import (
     HIGHEST,
@@ -45,6 +46,7 @@ class MixtureOfFiniteMixtures(RandomConcentration):
     components: Any
 
     family = "mfm"
+    ranges: ClassVar = {"discount": (-math.inf, 0)}
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -57,6 +59,10 @@ class MixtureOfFiniteMixtures(RandomConcentration):
                 f"components must be a law on the whole numbers 1, 2, ..., but {law} has mass"
                 " elsewhere; shift it, as in poisson(3, loc=1)"
             )
+
+    @classmethod
+    def charts(cls) -> tuple[Chart, ...]:
+        return ()  # no numbers lay out the law of the components
 
     @cached_property
     def _listed(self) -> tuple[Floats, Floats] | None:

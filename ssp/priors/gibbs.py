@@ -17,7 +17,7 @@ from ssp.priors.gibbs_unseen import draw_unseen_by_urn
 from ssp.priors.laws import Law
 from ssp.priors.limits import MAX_BIRTHS, MAX_SPECIES, check_scanned, check_species
 from ssp.priors.records import Outlook, Prediction, Weights
-from ssp.priors.species_law import SpeciesLaw, drift_moments
+from ssp.priors.species_law import SpeciesLaw, drift_moments, mean_prob_new
 from ssp.priors.urn import Engine
 from ssp.support.arrays import Floats, Ints, Labels, unwrap
 from ssp.support.checks import MAX_SIZE, check_sizes
@@ -135,7 +135,7 @@ class Gibbs(SpeciesSampling):
 
     def log_new_odds(self, n: int, k: Ints) -> Floats:
         """log(p_new / A) for ascending k: the log ratio of neighbours in row n + 1 of V."""
-        old, new = self.next_weights(n, k)
+        old, new = self.next_weights(np.full_like(k, n), k)
         with np.errstate(divide="ignore"):
             return np.log(new / old)
 
@@ -149,6 +149,10 @@ class Gibbs(SpeciesSampling):
     def new_species_moments(self, n: int, k: Sizes, m: int) -> tuple[Any, Any]:
         """The mean and variance of the new species in m more draws; see `exact_moments`."""
         return drift_moments(self, n, k, m)
+
+    def prob_new_after(self, n: int, k: int, m: int) -> float:
+        """The chance that draw n + m + 1 is a new species, given (n, k)."""
+        return mean_prob_new(self, n, k, m)
 
     def draw_unseen(
         self, n: int, k: int, base_masses: Floats, size: int, generator: "Generator"

@@ -45,7 +45,8 @@ def _run_chains(
     for start in range(n, end, _BLOCK):
         sizes = np.arange(start, min(start + _BLOCK, end))[:, None]
         low, high = int(species.min()), int(min(species.max() + _BLOCK, prior.max_species))
-        chances = prior.next_weights(sizes, np.minimum(np.arange(low, high + 1), sizes))[1]
+        states = np.broadcast_arrays(sizes, np.minimum(np.arange(low, high + 1), sizes))
+        chances = prior.next_weights(*states)[1]
         for step, row in enumerate(chances, start - n):
             born[step] = generator.random(species.size) < row[species - low]
             species += born[step]
@@ -57,7 +58,7 @@ def _matched(
 ) -> tuple[Floats, Floats]:
     """A beta total and a Pitman-Yor process within it, with the right second moments."""
     distinct, which = np.unique(species, return_inverse=True)
-    old, new = prior.next_weights(n, distinct)
+    old, new = prior.next_weights(np.full_like(distinct, n), distinct)
     seen = prior.seen_weight(n, distinct) * old
     variance = prior.unseen_variance(n, distinct)
     # The chance that the next two draws are one new species.

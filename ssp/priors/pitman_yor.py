@@ -42,14 +42,18 @@ def new_species_mean(s: float, seen: Any, unseen: Any, m: int) -> Any:
     return np.minimum(unseen * np.expm1(log_poch_ratio(seen + unseen, s, m)) / s, m)
 
 
+def log_prob_new(s: float, seen: Any, unseen: Any, m: Any) -> Any:
+    """The log chance that the draw after m more is new; broadcasts."""
+    with np.errstate(divide="ignore"):
+        return log_poch_ratio(seen + unseen + 1, s - 1, m) - np.log1p(np.divide(seen, unseen))
+
+
 def new_species_variance(s: float, seen: Any, unseen: Any, m: int) -> Any:
     """Their variance. The closed form cancels, so this sums each draw's positive share of it."""
     steps, weights = summation_rule(m, 2 * abs(s))
     seen, unseen = np.expand_dims(seen, -1), np.expand_dims(unseen, -1)
-    total = seen + unseen
-    with np.errstate(divide="ignore"):
-        log_new = log_poch_ratio(total + 1, s - 1, steps) - np.log1p(np.divide(seen, unseen))
-    log_spread = log_poch_ratio(total + steps + 1, 2 * s, m - 1 - steps)
+    log_new = log_prob_new(s, seen, unseen, steps)
+    log_spread = log_poch_ratio(seen + unseen + steps + 1, 2 * s, m - 1 - steps)
     return (np.exp(log_new + log_spread) * -np.expm1(log_new)) @ weights
 
 
@@ -84,6 +88,10 @@ class PitmanYorRule(ConditionallyPitmanYor):
     def new_species_moments(self, n: int, k: Sizes, m: int) -> tuple[Any, Any]:
         state = self.discount, self.seen_weight(n, k), self.unseen_weight(k), m
         return new_species_mean(*state), new_species_variance(*state)
+
+    def prob_new_after(self, n: int, k: int, m: int) -> float:
+        state = self.discount, self.seen_weight(n, k), self.unseen_weight(k), m
+        return math.exp(log_prob_new(*state))
 
     def draw_unseen_weight(self, n: int, k: int, size: int, generator: "Generator") -> Floats:
         return np.full(size, self.unseen_weight(k))

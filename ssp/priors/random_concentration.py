@@ -14,7 +14,7 @@ from ssp.priors.laws import Law, MatchedLaw
 from ssp.priors.limits import MAX_SPECIES, check_species
 from ssp.priors.mixing_table import MixingTable
 from ssp.priors.piecewise import fit_panels
-from ssp.priors.pitman_yor import log_scaled_v, new_species_mean, new_species_variance
+from ssp.priors.pitman_yor import log_prob_new, log_scaled_v, new_species_mean, new_species_variance
 from ssp.priors.species_law import WHOLE_TABLE, SpeciesLaw
 from ssp.priors.states import over_states
 from ssp.support.arrays import Floats, Ints
@@ -179,6 +179,14 @@ class RandomConcentration(ConditionallyPitmanYor):
             return mean, between + weights[kept] @ new_species_variance(s, seen, unseen[kept], m)
 
         return np.vectorize(moments, otypes=[float, float])(k)
+
+    def prob_new_after(self, n: int, k: int, m: int) -> float:
+        if m == 0:
+            return float(self.next_weights(n, k)[1])
+        # Concentrations that are rare now may hold most of the chance later.
+        _, unseen, weights, _ = self._mixing(n, k, DEPTH + 2 * math.log1p(m))
+        logs = log_prob_new(self.discount, self.seen_weight(n, k), unseen, m)
+        return float(weights @ np.exp(logs))
 
     def new_species_parts(self, n: int, k: int, m: int) -> tuple[Floats, Floats, Floats]:
         """The weight, mean and variance of the new species for thin slices of the concentration."""

@@ -18,18 +18,27 @@ if TYPE_CHECKING:
 
 WHOLE_TABLE = 20_000  # up to this many draws, every probability is computed
 MAX_STEPS = 10**10  # of the recursion: a few seconds
+_SHORT = 4000  # draws for which the recursion takes a few milliseconds
 _UNDERFLOW = -760
 
 
 def exact_table(prior: "Gibbs", n: int, k: int, m: int, width: int, offset: int = 0) -> TableLaw:
     """The law of the new species in m draws, given that there are at most `width`."""
-    logs = np.zeros(width + 1)
-    if width:
-        with Progress(m, "draws") as bar:
-            falls = log_falling_ratios(
-                prior.seen_weight(n, k), prior.discount, m, width, bar.advance
-            )
-        steps = prior.log_new_odds(n + m - 1, k + np.arange(width)) - falls
+    return table_from(prior, n, k, m, log_falls(prior, n, k, m, width), offset)
+
+
+def log_falls(prior: "Gibbs", n: int, k: int, m: int, width: int) -> Floats:
+    """The costly part of `exact_table`, which is the same for all priors of one discount."""
+    if width == 0:
+        return np.empty(0)
+    with Progress(m, "draws") as bar:
+        return log_falling_ratios(prior.seen_weight(n, k), prior.discount, m, width, bar.advance)
+
+
+def table_from(prior: "Gibbs", n: int, k: int, m: int, falls: Floats, offset: int = 0) -> TableLaw:
+    logs = np.zeros(falls.size + 1)
+    if falls.size:
+        steps = prior.log_new_odds(n + m - 1, k + np.arange(falls.size)) - falls
         # Summed outward from the mode, rounding is least where the mass is.
         mode = int(np.argmax(np.append(0, np.cumsum(steps))))
         logs[mode + 1 :] = np.cumsum(steps[mode:])
@@ -51,7 +60,8 @@ def drift_moments(prior: "Gibbs", n: int, k: Any, m: int) -> tuple[Any, Any]:
         top = int(min(size, most))
         gap = np.ceil(species * 1e-4).astype(np.int64)
         below = np.clip(species.astype(np.int64), 1, np.maximum(top - gap, 1))
-        low, high = prior.next_weights(size, np.stack([below, np.minimum(below + gap, top)]))[1]
+        pair = np.stack([below, np.minimum(below + gap, top)])
+        low, high = prior.next_weights(np.full_like(pair, size), pair)[1]
         slope = (high - low) / gap
         new = np.clip(low + slope * (species - below), 0, 1)
         noise = new * (1 - new) / species**2 + 2 * (slope - new / species) * state[1]
@@ -67,6 +77,28 @@ def drift_moments(prior: "Gibbs", n: int, k: Any, m: int) -> tuple[Any, Any]:
         time += h
     mean = np.clip(start * np.expm1(state[0]), 0, np.minimum(m, most - start))
     return mean, np.maximum(state[1], 0) * (start + mean) ** 2
+
+
+def mean_prob_new(prior: "Gibbs", n: int, k: int, m: int) -> float:
+    """The mean of p_new after m more draws: over their law if it is cheap, or from its moments."""
+
+    def chances(found: Ints) -> Floats:
+        return prior.next_weights(np.full_like(found, n + m), k + found)[1]
+
+    room = int(min(m, prior.max_species - k))
+    if room == 0:
+        return float(prior.next_weights(n + m, k)[1])
+    if room == 1 or (m <= _SHORT and not prior.exact_moments):
+        law, found = prior.new_species_law(n, k, m), np.arange(room + 1)
+        weights = law.pmf(found) if room > 1 else np.array([1 - law.mean(), law.mean()])
+        return float(weights @ chances(found))
+    # The mean of a parabola through three values of p_new: exact for a line or a parabola.
+    mean, variance = map(float, prior.new_species_moments(n, k, m))
+    step = min(max(round(math.sqrt(variance)), 1), room // 2)
+    middle = min(max(round(mean), step), room - step)
+    low, centre, high = chances(middle + step * np.arange(-1, 2))
+    first, second = (mean - middle) / step, (variance + (mean - middle) ** 2) / step**2
+    return float(max(centre + (high - low) * first / 2 + (high - 2 * centre + low) * second / 2, 0))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

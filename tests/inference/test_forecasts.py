@@ -11,7 +11,6 @@ from scipy import special, stats
 
 import ssp
 from ssp import PitmanYor, Tally, compare, extrapolate, fit
-from ssp.inference.expectations import EXACT_DRAWS, prob_new_after
 from ssp.inference.extrapolate import Extrapolation
 from ssp.inference.forecaster import Check
 from ssp.inference.laws import BinomialMixture
@@ -63,9 +62,13 @@ def test_intervals_cover_where_the_plug_in_does_not():
 
 
 @pytest.mark.parametrize("family", ["pitman-yor", "ngg", "finite", "gnedin"])
-def test_the_approximate_law_joins_the_exact_one(family):
+def test_the_approximate_law_joins_the_exact_one(family, monkeypatch):
     result = fit(SURVEY, family)
-    exact, rough = result.new_species(EXACT_DRAWS), result.new_species(EXACT_DRAWS + 1)
+    exact = result.new_species(4000)
+    monkeypatch.setattr("ssp.inference.laws._RECURSIONS", 0)
+    rough, k = result.new_species(4000), np.arange(0, 800, 4)
+    assert np.abs(rough.cdf(k) - exact.cdf(k)).max() < 1.5 * rough.error < 0.01
+    assert "cdf error" in repr(rough)
     assert (exact.exact, rough.exact) == (True, False)
     assert (rough.mean(), rough.std()) == pytest.approx((exact.mean(), exact.std()), rel=0.02)
     assert rough.interval() == pytest.approx(exact.interval(), rel=0.04)
@@ -77,11 +80,11 @@ def test_the_approximate_law_joins_the_exact_one(family):
     "prior",
     [ssp.NormalizedGeneralizedGamma(0.4, 9), ssp.Gnedin(0.2), PitmanYor(-1, 71), PitmanYor(-1, 99)],
 )
-@pytest.mark.parametrize("m", [0, 1, 300, EXACT_DRAWS + 1])
+@pytest.mark.parametrize("m", [0, 1, 300, 4001])
 def test_prob_new_is_the_rise_of_the_mean(prior, m):
     before, after = (prior.new_species_law(170, 70, draws).mean() for draws in (m, m + 1))
-    accuracy = 1e-7 if m <= EXACT_DRAWS else 3e-3
-    assert prob_new_after(prior, 170, 70, m) == pytest.approx(after - before, rel=accuracy)
+    accuracy = 1e-7 if m <= 300 or prior.exact_moments else 3e-3
+    assert prior.prob_new_after(170, 70, m) == pytest.approx(after - before, rel=accuracy)
 
 
 def test_sample_size_is_the_least_that_reaches_the_coverage():
@@ -178,3 +181,30 @@ def test_a_pooled_bin_and_missing_singletons_do_not_mislead():
     assert [law.mean() for law in damaged] == pytest.approx([right.mean()] * 2, rel=0.3)
     assert "pooled last bin" in damaged[0].remarks[0]
     assert "no singletons" in repr(damaged[1])
+
+
+@pytest.mark.parametrize("scale", [10**5, 10**10])
+@pytest.mark.parametrize("shape", [[1, 0.1], [1, 0.5], [1, 0.3, 0.15, 0.1, 0.07]])
+def test_a_histogram_that_was_cut_off_does_not_mislead(shape, scale):
+    tally = Tally.from_spectrum({r: round(f * scale) for r, f in enumerate(shape, 1)})
+    m = tally.n // 1000
+    assert extrapolate(tally, m).mean() == pytest.approx(m * scale / tally.n, rel=0.01)
+
+
+def test_no_further_draws_find_nothing_and_keep_the_remarks():
+    tally = Tally.from_counts([40, 12, 7, 3, 2])
+    for law in extrapolate(tally, 0), fit(tally).new_species(0):
+        assert (law.mean(), law.var(), law.pmf(0), law.interval()) == (0, 0, 1, (0, 0))
+    assert extrapolate(tally, 0).remarks == tally.remarks
+
+
+def test_a_forecast_of_ten_thousand_draws_has_its_pmf():
+    law, k = fit(SURVEY).new_species(10_000), np.arange(10_001)
+    assert law.pmf(k) @ k == pytest.approx(fit(SURVEY).new_species(10_001).mean(), rel=1e-4)
+
+
+def test_a_huge_sample_of_singletons_has_no_estimate_in_any_family():
+    comparison = compare(Tally.from_spectrum({1: 10**15}))
+    assert not any(comparison[name].has_estimate for name in comparison)
+    with pytest.raises(KeyError, match="must be one of dirichlet"):
+        comparison["stable"]

@@ -133,3 +133,14 @@ def test_extreme_settings_give_numbers(values, parameters, model, weight, shape,
     assert np.isfinite(mix.band(x[:1])).all()
     assert mix.predict(x).max() <= mix.labels.max()
     assert "nan" not in mix.summary()
+
+
+def test_a_column_of_text_is_named():
+    frame = pd.DataFrame({"length": [1.0, 2.0, 4.0], "site": ["a", "b", "c"]})
+    with pytest.raises(TypeError, match="column 'site' of x must hold numbers"):
+        ssp.fit_mixture(frame, ssp.DirichletProcess(1))
+
+
+def test_an_endless_burn_in_is_refused():
+    with pytest.raises(ssp.InfeasibleError, match="fewer draws, burn"):
+        ssp.fit_mixture([1.0, 2.0, 4.0], ssp.DirichletProcess(1), burn=1e15)

@@ -238,3 +238,19 @@ def test_bad_input(call, error, message):
 def test_a_used_prior_pickles():
     GAMMA.sample_labels(10, rng=1)
     assert pickle.loads(pickle.dumps(GAMMA)).prob_new(9, 4) == GAMMA.prob_new(9, 4)
+
+
+def test_a_finite_mixture_solves_for_its_discount():
+    # With two species, the second draw is new with probability a / (2 a + 1), where a is -discount.
+    assert MFM.calibrate(2, 1.4, components=stats.randint(2, 3)).discount == pytest.approx(-2)
+    with pytest.raises(ValueError, match=r"cannot go above 1\.5"):
+        MFM.calibrate(2, 1.6, components=stats.randint(2, 3))
+
+
+@pytest.mark.parametrize("m", [1, 500, 10**6, 10**12])
+def test_the_chance_of_a_new_species_after_more_draws(m):
+    # Given t, it is t / (t + n + m); after one draw, t is still uniform.
+    prior, size = MDP(stats.uniform(0, 1)), mp.mpf(m + 1)
+    with mp.workdps(50):
+        exact = float(1 - size * mp.log1p(1 / size))
+    assert prior.prob_new_after(1, 1, m) == pytest.approx(exact, rel=1e-9, abs=0)
