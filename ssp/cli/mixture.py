@@ -47,30 +47,44 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_plot(parser)
 
 
-def run(args: argparse.Namespace) -> None:
+def _read(args: argparse.Namespace) -> Any:
+    """A series or a data frame, under the file's own names where they tell the columns apart."""
     import pandas as pd
 
-    from ssp.data.measurements import read_measurements
-    from ssp.mixtures.fit import fit_mixture
-    from ssp.mixtures.kernels import CommonVariance
+    from ssp.data.files.options import Options
+    from ssp.data.measurements import read_named
 
-    prior: Any = options.prior_of(args)
-    reading = {"sheet": args.sheet, "delimiter": args.delimiter, "header": args.header}
-    values, names = read_measurements(args.file, args.column, **reading), args.column or ["x"]
-    if args.base and len(names) > 1:
-        raise ValueError(f"--base is for one column, but {len(names)} are chosen; leave it out")
-    x = (
+    columns = tuple(args.column or ())
+    reading = Options(
+        sheet=args.sheet, delimiter=args.delimiter, header=args.header, columns=columns
+    )
+    values, names = read_named(args.file, reading)
+    if len(set(names) - {""}) < len(names):
+        names = [f"column {column}" if column.isdecimal() else column for column in columns] or [
+            "x"
+        ]
+    return (
         pd.Series(values, name=names[0])
         if values.ndim == 1
         else pd.DataFrame(values, columns=names)
     )
+
+
+def run(args: argparse.Namespace) -> None:
+    from ssp.mixtures.fit import fit_mixture
+    from ssp.mixtures.kernels import CommonVariance
+
+    prior: Any = options.prior_of(args)
+    x = _read(args)
+    if args.base and x.ndim > 1:
+        raise ValueError(f"--base is for one column, but {x.shape[1]} are chosen; leave it out")
     kernel, sizes = CommonVariance() if args.base else None, (args.draws, args.burn, args.chains)
     mix = fit_mixture(x, prior, kernel, *sizes, rng=args.seed, workers=args.workers)
     if args.out:
         name = "cluster"
-        while name in names:
+        while name in mix.names:
             name += "_"
-        write_columns(args.out, {**dict(zip(names, mix.data.T, strict=True)), name: mix.labels})
+        write_columns(args.out, {**dict(zip(mix.names, mix.data.T, strict=True)), name: mix.labels})
     if args.plot:
         save(mix.plot(), args.plot)
     if args.json:

@@ -41,13 +41,19 @@ def read_measurements(
     wanted: Any = () if columns is None else columns
     asked = (wanted,) if np.ndim(wanted) == 0 else tuple(wanted)
     options = Options(sheet=sheet, delimiter=delimiter, header=header, columns=asked)
+    return read_named(path, options)[0]
+
+
+def read_named(path: Source, options: Options) -> tuple[Floats, list[str]]:
+    """The measurements, and the name of each column, which is empty if it has none."""
     with open_table(path, options) as table:
-        chosen = [table.find(column) for column in asked] or [_only_numbers(table)]
+        chosen = [table.find(column) for column in options.columns] or [_only_numbers(table)]
         _check_points(table, chosen)
         reals = _plain_numbers(table, chosen) or _any_numbers(table, chosen)
     for note in table.notes:
-        warnings.warn(note, UserWarning, stacklevel=2)
-    return reals[0] if len(reals) == 1 else np.column_stack(reals)
+        warnings.warn(note, UserWarning, stacklevel=3)
+    values = reals[0] if len(reals) == 1 else np.column_stack(reals)
+    return values, [table.names[column] for column in chosen]
 
 
 def _check_points(table: Table, chosen: list[int]) -> None:

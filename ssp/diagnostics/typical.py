@@ -1,5 +1,6 @@
 """The prediction rule along a typical sample from a truth, in which each count is its mean."""
 
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -21,6 +22,8 @@ LARGEST = 10**12
 PER_DECADE = 2
 # Above this many distinct counts, close ones are pooled: general priors pay for each.
 _DISTINCT = 8
+# A user's function may take time that grows as k², and the next size holds three times the species.
+_PATIENCE, _MANY = 3.0, 1000  # seconds for one size, once it holds this many species
 _NAMES = ("k", "prob_new", "p_plus", "C_n", "atom_gap", "atom_mass")
 
 
@@ -52,6 +55,7 @@ def follow(prior: SpeciesSampling, truth: "Truth") -> Path:
     obstacle: ValueError | None = None
     for n in sizes.tolist():
         spectrum, atoms = typical_sample(truth, n)
+        start = time.thread_time()
         try:
             prior.require_possible(spectrum)
             rows.append(rule_gaps(prior, spectrum, atoms) | {"k": spectrum.k})
@@ -61,6 +65,11 @@ def follow(prior: SpeciesSampling, truth: "Truth") -> Path:
         if len(smoothness) == len(rows) - 1:
             with suppress(InfeasibleError):
                 smoothness.append(prior.smoothness(spectrum))
+        if spectrum.k >= _MANY and time.thread_time() - start > _PATIENCE:
+            obstacle = InfeasibleError(
+                f"its function takes seconds on {spectrum.k:,} species; write it with NumPy"
+            )
+            break
     curves = {name: np.array([row[name] for row in rows]) for name in _NAMES}
     sizes = sizes[: len(rows)]
     # Unlike 1 - prob_new, this keeps its digits when it is small.

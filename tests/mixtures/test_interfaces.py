@@ -81,3 +81,8 @@ def test_only_the_mixture_converges():
     pyplot.close(figure)
     assert raw[1] > 0.2
     assert mixed[1] < min(0.03, mixed[0])
+
+
+def test_columns_chosen_by_number_keep_their_names(path, capsys):
+    assert main(["mixture", path, "--column", "2", "1", *QUICK, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["names"] == ["=b", "$\\a$"]

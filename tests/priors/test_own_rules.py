@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 import ssp
 from ssp import InfeasibleError, SpeciesSampling, Tally
+from ssp.diagnostics.typical import follow
 from support.candidates import PitmanYorFormulae
 from support.families import BASE
 from support.partitions import set_partitions
@@ -221,3 +223,11 @@ def test_dust_in_long_runs_and_in_measures():
 def test_bad_weights_are_refused(weights, message):
     with pytest.raises(ValueError, match=message):
         SpeciesSampling.from_weights(lambda rng: weights)
+
+
+def test_a_verdict_gives_up_on_a_slow_function(monkeypatch):
+    monkeypatch.setattr("ssp.diagnostics.typical._PATIENCE", -1)
+    prior = ssp.SpeciesSampling.from_predictive(lambda c: np.append(c, 1) / (c.sum() + 1))
+    path = follow(prior, ssp.Truth({0.0: 0.5}, diffuse=stats.norm()))
+    assert 1000 <= path["k"][-1] < 4000
+    assert "write it with NumPy" in path.obstacle
