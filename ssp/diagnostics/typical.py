@@ -51,7 +51,8 @@ class Path(Curves):
 
 def follow(prior: SpeciesSampling, truth: "Truth") -> Path:
     """Evaluate the rule at ever larger typical samples, until the prior refuses."""
-    sizes, rows, smoothness = log_sizes(LARGEST, PER_DECADE)[PER_DECADE:], [], []
+    sizes, rows = log_sizes(LARGEST, PER_DECADE)[PER_DECADE:], []
+    smoothness: list[float] = []
     obstacle: ValueError | None = None
     for n in sizes.tolist():
         spectrum, atoms = typical_sample(truth, n)
@@ -95,11 +96,11 @@ def _atom_counts(truth: "Truth", draws: int) -> Spectrum:
         span = np.log(expected / 2) / np.log(expected.max())
         _, group = np.unique(np.floor(span * _DISTINCT), return_inverse=True)
         totals, species = np.bincount(group, expected * species), np.bincount(group, species)
-        expected = totals / species
+        expected = np.divide(totals, species, dtype=np.float64)
     counts, species = np.floor(expected).astype(np.int64), species.astype(np.int64)
     left = draws - int(counts @ species)
     # What rounding took from the heavy atoms goes back to the heaviest, not to new species.
-    rounding = min(round((expected - counts) @ species), left)
+    rounding = min(round(float((expected - counts) @ species)), left)
     if rounding:
         heaviest = counts.argmax()
         counts, species = np.append(counts, counts[heaviest] + rounding), np.append(species, 1)
