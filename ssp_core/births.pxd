@@ -1,7 +1,7 @@
 # When new species appear. A family overrides `wait`, and `flip` if it has a dense regime.
 from libc.stdint cimport int64_t, uint64_t
 
-from ssp_core.variates cimport Rng, Stream
+from ssp_core.variates cimport Rng
 
 
 cdef inline int64_t never() noexcept nogil:
@@ -25,5 +25,3 @@ cdef class Births:
     # Go on by one birth or 64 draws, but not past `limit`. Bit i of `mask` marks a birth at the
     # draw whose number is the result plus i + 1.
     cdef int64_t move(self, Rng *rng, int64_t limit, uint64_t *mask) except -1 nogil
-    # Go on to draw `stop`, setting bit i - 1 for a birth at draw i unless `bits` is NULL.
-    cdef int mark(self, Stream stream, int64_t stop, uint64_t *bits, tick) except -1

@@ -42,28 +42,21 @@ cdef class Births:
             self.n, mask[0] = limit, 0
         return self.n - 1
 
-    cdef int mark(self, Stream stream, int64_t stop, uint64_t *bits, tick) except -1:
-        cdef uint64_t mask = 0
-        cdef int64_t origin, start, moves
-        while self.n < stop:
-            start, moves = self.n, 0
-            with nogil:
-                while self.n < stop and moves < SLICE:
-                    origin = self.move(&stream.rng, stop, &mask)
-                    moves += 1
-                    if bits != NULL:
-                        bits[origin >> 6] |= mask << (origin & 63)
-                        bits[(origin >> 6) + 1] |= (mask >> 1) >> (63 - (origin & 63))
-            tick(self.n - start)
-        return 0
-
     def rewind(self):
         """Step back from one draw to none."""
         self.n, self.k, self.pending = 0, 0, 1
 
     def count(self, Stream stream not None, int64_t stop, tick):
         """Go on to draw `stop`; the number of species then."""
-        self.mark(stream, stop, NULL, tick)
+        cdef uint64_t mask = 0
+        cdef int64_t start, moves
+        while self.n < stop:
+            start, moves = self.n, 0
+            with nogil:
+                while self.n < stop and moves < SLICE:
+                    self.move(&stream.rng, stop, &mask)
+                    moves += 1
+            tick(self.n - start)
         return self.k
 
     def times(self, Stream stream not None, int64_t stop, int64_t most):

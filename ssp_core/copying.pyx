@@ -18,17 +18,24 @@ cdef enum:
 
 
 cdef int64_t draw_repeats(
-    Rng *shared, double discount, const uint64_t *born, int64_t first, int64_t stop,
-    int32_t *repeats, int64_t count,
-) noexcept nogil:
-    """Append the repeats among words `first` to `stop`; returns how many there are now."""
-    cdef Rng rng = shared[0]
+    Births births, Rng *shared, double discount, int64_t n, uint64_t *born, int64_t first,
+    int64_t stop, int32_t *repeats, int64_t count,
+) except -1 nogil:
+    """Append the repeats among words `first` to `stop`; returns how many there are now.
+
+    A bit of `born` marks each birth. They are drawn here, while the copies wait for memory.
+    """
+    cdef Rng rng
     cdef int64_t[AHEAD] sources
-    cdef int64_t word, k, source, start = count, i
+    cdef int64_t word, origin, k, source, start = count, i
     cdef double share = 1 - discount, per_species = 1 / share, x
-    cdef uint64_t others
+    cdef uint64_t others, mask = 0
     for word in range(first, stop):
-        others = ~born[word]
+        while births.n < min(64 * (word + 1), n):
+            origin = births.move(shared, n, &mask)
+            born[origin >> 6] |= mask << (origin & 63)
+            born[(origin >> 6) + 1] |= (mask >> 1) >> (63 - (origin & 63))
+        rng, others = shared[0], ~born[word]
         while others:
             k = 64 * word + lowest_bit(others) - count
             others &= others - 1
@@ -41,9 +48,9 @@ cdef int64_t draw_repeats(
                 repeats[count - AHEAD] = repeats[sources[count & (AHEAD - 1)]]
             sources[count & (AHEAD - 1)] = source
             count += 1
+        shared[0] = rng
     for i in range(max(start, count - AHEAD), count):
         repeats[i] = repeats[sources[i & (AHEAD - 1)]]
-    shared[0] = rng
     return count
 
 
@@ -69,20 +76,19 @@ def fill_by_copying(
     if n == 0 or births.n != 0:
         raise ValueError("there must be draws to make, and none made")
     cdef uint64_t[::1] born = np.zeros(words + 1, np.uint64)
-    births.mark(stream, n, &born[0], lambda draws: tick(draws / 4))
     born[n >> 6] |= ~(<uint64_t>0) << (n & 63)  # so that no repeat falls past the end
     while first < words:
         stop = min(first + SLICE, words)
         with nogil:
             count = draw_repeats(
-                &stream.rng, discount, &born[0], first, stop, &labels[0] + 1, count
+                births, &stream.rng, discount, n, &born[0], first, stop, &labels[0] + 1, count
             )
-        tick((min(64 * stop, n) - 64 * first) / 2)
+        tick((min(64 * stop, n) - 64 * first) * 0.75)
         first = stop
     stop = n
     while stop > 0:
         first = max(stop - 64 * SLICE, 0)
         with nogil:
             count = spread(&born[0], first, stop, &labels[0], count)
-        tick((stop - first) / 4)
+        tick((stop - first) * 0.25)
         stop = first

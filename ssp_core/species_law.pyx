@@ -11,33 +11,52 @@ import numpy as np
 cdef double LIFT = 1e90
 
 
+cdef enum:
+    BLOCK = 512  # columns that stay in the first-level cache
+    STRIDE = 640  # room for a block and its margin, and not near a multiple of 4 kB
+    MOST_STEPS = 16  # rows between two rescalings
+
+
 cdef extern from "portable.h":
     """
-    static SSP_VECTORIZED void ssp_next_row(
-        double, const double *, const double *, const double *, double *, int);
-    static SSP_VECTORIZED void ssp_rescale(const double *, double *, double *, double *, int);
+    static SSP_VECTORIZED void ssp_step_block(
+        const double *, double *, double, int, int, int, int);
     """
 
 
-cdef void next_row "ssp_next_row"(
-    double i, const double *base, const double *links, const double *row, double *out, int last
+cdef void step_block "ssp_step_block"(
+    const double *base, double *links, double i, int steps, int filled, int first, int last
 ) noexcept nogil:
-    cdef int j
-    out[0] = (base[0] + i) * row[0]
-    for j in range(1, last + 1):
-        out[j] = (base[j] + (i - j)) * row[j] + links[j] * row[j - 1]
+    """Take columns `first` to `last` from row i to row i + steps, and fold that into their links.
 
-
-cdef void rescale "ssp_rescale"(
-    const double *row, double *links, double *lifts, double *out, int last
-) noexcept nogil:
-    cdef int j
-    out[0] = 1
-    for j in range(1, last + 1):
+    Row i is one up to column `filled`. The columns to the left that reach these are recomputed.
+    """
+    cdef int start = max(first - 1 - steps, 0), size = last + 1 - start, j, _
+    cdef double[4 * STRIDE + 8] space
+    # Entry 1, where the inner loop starts, begins a cache line.
+    cdef double *own = space + (7 - (<size_t>space >> 3) % 8)
+    cdef double *joins = own + STRIDE
+    cdef double *row = own + 2 * STRIDE
+    cdef double *out = own + 3 * STRIDE
+    cdef double step = 0
+    base += start
+    links += start
+    for j in range(size):
+        own[j], joins[j] = base[j] + (i - (start + j)), links[j]
+        row[j] = 1.0 if start + j <= filled else 0.0
+    for _ in range(steps):
+        out[0] = (own[0] + step) * row[0]
+        for j in range(1, size):
+            out[j] = (own[j] + step) * row[j] + joins[j] * row[j - 1]
+        row, out = out, row
+        step += 1
+    for j in range(first - start, size):
         links[j] *= row[j - 1] / row[j]
-        out[j] = 1
-    # Links rise with j. One about to underflow no longer matters to the rows, and is lifted.
-    j = 1
+
+
+cdef void lift_small(double *links, double *lifts, int last) noexcept nogil:
+    """Links rise with j. One about to underflow no longer matters to the rows, and is lifted."""
+    cdef int j = 1
     while j <= last and links[j] < 1e-150:
         if links[j] < 1e-250:
             links[j] *= LIFT
@@ -52,24 +71,21 @@ def log_falling_ratios(double seen, double discount, int64_t m, int width, tick)
     cdef double[::1] base = seen + (1 - discount) * np.arange(width + 1.0)
     # links[j] is the scale of column j - 1 over that of column j.
     cdef double[::1] links = np.ones(width + 1), lifts = np.zeros(width + 1)
-    cdef double[:, ::1] rows = np.zeros((2, width + 1))
-    cdef double *row = &rows[0, 0]
-    cdef double *out = &rows[1, 0]
     cdef double most_growth = 1e3 * (m + 1.0) * (seen + (1 + fabs(discount)) * m)
-    cdef int64_t period = max(1, min(<int64_t>(280 / log10(max(most_growth, 10))), 16))
+    cdef int period = max(1, min(<int>(280 / log10(max(most_growth, 10))), <int>MOST_STEPS))
     cdef int64_t i = 0, start, stop
-    cdef int last
-    row[0] = 1
+    cdef int steps, filled, first, last
     while i < m:
         start, stop = i, min(m, i + 1 + (1 << 26) // (width + 16))
         with nogil:
             while i < stop:
-                last = <int>min(i + 1, <int64_t>width)
-                next_row(<double>i, &base[0], &links[0], row, out, last)
-                i += 1
-                if i % period == 0 or i == m:
-                    rescale(out, &links[0], &lifts[0], row, last)
-                else:
-                    row, out = out, row
-        tick(stop - start)
+                steps, filled = <int>min(period, m - i), <int>min(i, width)
+                last = min(filled + steps, width)
+                while last > 0:  # from the right, so that each block reads the old links
+                    first = max(last - BLOCK, 0) + 1
+                    step_block(&base[0], &links[0], <double>i, steps, filled, first, last)
+                    last = first - 1
+                lift_small(&links[0], &lifts[0], filled)
+                i += steps
+        tick(i - start)
     return np.log(links[1:]) - np.log(LIFT) * np.asarray(lifts[1:])

@@ -26,7 +26,7 @@ cdef class Turns:
     def __exit__(self, kind, error, traceback):
         self.taken = False
 
-    def call(self, function):
+    def call(self, function, /):
         """`function()`, in a turn of its own."""
         self.take()
         try:

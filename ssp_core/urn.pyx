@@ -271,7 +271,8 @@ cdef class Allocator:
             raise ValueError("an urn holds at most 2**53 draws")
         if self.weights.indexed != k:
             self.weights.update_index()
-        self.reserve(k + 1)
+        if k == min(self.tallies.shape[0], self.weights.odds.shape[0]):
+            self.reserve(k + 1)
         self.births.move(&self.stream.rng, self.births.n + 1, &born)
         if born:
             self.add_species(self.births.n)
