@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ssp.data.distribution import Distribution
+from ssp.mixtures.convolution import Convolution
 from ssp.mixtures.normals import LOG_WEIGHT, Mixtures, line_normals, line_variances, log_of
 from ssp.mixtures.sample import LARGEST, Units
 from ssp.support.arrays import Floats
@@ -20,9 +21,6 @@ from ssp_core.variates import Stream
 
 if TYPE_CHECKING:
     from numpy.random import Generator
-
-# How many draws of a base that is not normal stand for it in the density of a new cluster.
-_BASE_DRAWS = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,12 +102,11 @@ class LocationMixture(MixtureModel):
     def new_cluster(
         self, states: Floats, weights: Floats, generator: "Generator"
     ) -> Callable[[Floats], Floats]:
-        if normal := self._normal_base():
-            rows = line_normals(np.array(normal[0]), normal[1] + line_variances(states))
-        else:
-            copies = -(-_BASE_DRAWS // len(states))
-            rows = self.draw_base(np.repeat(states, copies, axis=0), generator)
-            weights = np.repeat(weights / copies, copies)
+        variances, normal = line_variances(states), self._normal_base()
+        if normal is None:
+            draw = partial(self._draw_means, generator=generator)
+            return Convolution.of(draw, self._log_base, variances, weights)
+        rows = line_normals(np.array(normal[0]), normal[1] + variances)
         rows[:, LOG_WEIGHT] = log_of(weights)
         return Mixtures.of_lengths(rows, [len(rows)]).log_total
 
