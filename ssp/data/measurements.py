@@ -47,7 +47,7 @@ def read_measurements(
 def read_named(path: Source, options: Options) -> tuple[Floats, list[str]]:
     """The measurements, and the name of each column, which is empty if it has none."""
     with open_table(path, options) as table:
-        chosen = [table.find(column) for column in options.columns] or [_only_numbers(table)]
+        chosen = [table.find(column) for column in options.columns or ()] or [_only_numbers(table)]
         _check_points(table, chosen)
         reals = _plain_numbers(table, chosen) or _any_numbers(table, chosen)
     for note in table.notes:

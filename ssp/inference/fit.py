@@ -65,8 +65,8 @@ def chart_of(family: Any) -> Chart:
     if isinstance(family, str) and (name := family.lower().replace("_", "-")) in charts:
         return charts[name]
     raise (ValueError if isinstance(family, str) else TypeError)(
-        f"family must be one of {', '.join(charts)}, the class of one, or a Gibbs prior;"
-        f" got {family!r}"
+        f"family must be one of {', '.join(charts)}, the class of one, or a Gibbs prior such as"
+        f" MixtureOfDirichletProcesses(scipy.stats.gamma(2)); got {family!r}"
     )
 
 

@@ -14,6 +14,7 @@ from ssp_core.special import log_poch, log_poch_excess
 
 _RECURSIONS = 21 * 10_000**2  # the most that the number of discounts times m² may be
 _PROBE = 2500  # draws whose exact law is always quick
+_NEGLIGIBLE = -60  # a log probability
 _LARGEST_EXACT = 1e9  # beyond, the terms of a log probability cancel to under five digits
 
 
@@ -22,19 +23,62 @@ def forecast_law(weights: Floats, priors: list[Gibbs], n: int, k: int, m: int) -
     if len(priors) == 1:
         return priors[0].new_species_law(n, k, m)
     if len({prior.discount for prior in priors}) * m**2 <= _RECURSIONS:
-        return _exact_forecast(weights, priors, n, k, m)
+        return _ExactForecast(weights, priors, n, k, m)
     return _MatchedForecast.of(weights, priors, n, k, m)
 
 
-def _exact_forecast(weights: Floats, priors: list[Gibbs], n: int, k: int, m: int) -> Law:
-    widths = [int(min(m, prior.max_species - k)) for prior in priors]
-    logs, falls = np.full(max(widths) + 1, -np.inf), dict[tuple[float, int], Floats]()
-    for weight, prior, width in zip(weights, priors, widths, strict=True):
-        if (key := (prior.discount, width)) not in falls:
-            falls[key] = log_falls(prior, n, k, m, width)
-        part = np.log(weight) + table_from(prior, n, k, m, falls[key]).logs
-        logs[: width + 1] = np.logaddexp(logs[: width + 1], part)
-    return TableLaw.normalized(0, logs)
+@dataclass(frozen=True, eq=False, repr=False)
+class _ExactForecast(Law):
+    """Priors of one discount share a recursion, and the far tail waits until it is asked for."""
+
+    weights: Floats
+    priors: list[Gibbs]
+    n: int
+    k: int
+    m: int
+
+    def _room(self, prior: Gibbs) -> int:
+        return int(min(self.m, prior.max_species - self.k))
+
+    def _mix(self, width: int) -> TableLaw:
+        """Each prior's law to at least `width` species, and on until the rest is negligible."""
+        state, logs = (self.n, self.k, self.m), np.full(self.support()[1] + 1, -np.inf)
+        falls: dict[tuple[float, int], Floats] = {}
+        for weight, prior in zip(self.weights, self.priors, strict=True):
+            while True:
+                reach = min(width, self._room(prior))
+                if (key := (prior.discount, reach)) not in falls:
+                    falls[key] = log_falls(prior, *state, reach)
+                part = table_from(prior, *state, falls[key]).logs
+                if reach == self._room(prior) or part[-1] < _NEGLIGIBLE:
+                    break
+                width += width // 2
+            logs[: part.size] = np.logaddexp(logs[: part.size], np.log(weight) + part)
+        return TableLaw.normalized(0, logs)
+
+    @cached_property
+    def _bulk(self) -> TableLaw:
+        return self._mix(128)
+
+    @cached_property
+    def _whole(self) -> TableLaw:
+        return self._mix(self.m)
+
+    def support(self) -> tuple[int, int]:
+        return 0, max(map(self._room, self.priors))
+
+    def mean(self) -> float:
+        return self._bulk.mean()
+
+    def var(self) -> float:
+        return self._bulk.var()
+
+    def _logpmf(self, k: Ints) -> Floats:
+        logs = self._bulk.logs[k]
+        return logs if (logs > _NEGLIGIBLE / 2).all() else self._whole.logs[k]
+
+    def _cdf(self, k: Ints) -> Floats:
+        return self._bulk._cdf(k)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,7 +99,7 @@ class _MatchedForecast(MatchedLaw):
     def error(self) -> float:
         """What the matching costs over a stretch for which the exact law is quick."""
         state = self.weights, self.priors, self.n, self.k, _PROBE
-        exact, matched = _exact_forecast(*state), self.of(*state)
+        exact, matched = _ExactForecast(*state), self.of(*state)
         points = [exact.quantile(p) for p in (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)]
         return max(float(np.abs(matched.cdf(points) - exact.cdf(points)).max()), 1e-3)
 

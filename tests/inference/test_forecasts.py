@@ -208,3 +208,13 @@ def test_a_huge_sample_of_singletons_has_no_estimate_in_any_family():
     assert not any(comparison[name].has_estimate for name in comparison)
     with pytest.raises(KeyError, match="must be one of dirichlet"):
         comparison["stable"]
+
+
+@pytest.mark.parametrize("family", ["pitman-yor", "finite", "gnedin"])
+def test_a_forecast_is_the_mixture_of_its_priors_laws_in_bulk_and_tail(family):
+    result, k = fit(SURVEY, family), np.array([0, 30, 130, 300, 700, 1000])
+    law, (weights, priors) = result.new_species(1000), result._posterior
+    parts = [prior.new_species_law(170, 70, 1000) for prior in priors]
+    logs = np.logaddexp.reduce(np.log(weights)[:, None] + [part.logpmf(k) for part in parts])
+    assert [law.logpmf(j) for j in k] == pytest.approx(logs, abs=1e-9)
+    assert law.mean() == pytest.approx(weights @ [part.mean() for part in parts], rel=1e-9)
