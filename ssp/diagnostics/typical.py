@@ -95,7 +95,8 @@ def _atom_counts(truth: "Truth", draws: int) -> Spectrum:
     if expected.size > _DISTINCT:
         span = np.log(expected / 2) / np.log(expected.max())
         _, group = np.unique(np.floor(span * _DISTINCT), return_inverse=True)
-        totals, species = np.bincount(group, expected * species), np.bincount(group, species)
+        totals = np.bincount(group, expected * species)
+        species = np.bincount(group, species).astype(np.float64)
         expected = np.divide(totals, species, dtype=np.float64)
     counts, species = np.floor(expected).astype(np.int64), species.astype(np.int64)
     left = draws - int(counts @ species)
