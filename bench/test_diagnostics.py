@@ -7,7 +7,7 @@ import pytest
 from scipy import special, stats
 
 import ssp
-from ssp.cli.expressions import parse_prior
+from ssp.expressions.parse import parse_prior
 
 BASE = stats.norm(0, 1)
 TRUTH = "0.4*atom(0) + 0.6*norm(2, 1)"

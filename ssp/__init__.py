@@ -28,7 +28,7 @@ _MODULES = {
     "MixtureOfDirichletProcesses": "priors.dirichlet_mixture",
     "MixtureOfFiniteMixtures": "priors.finite_mixture",
     "NormalizedGeneralizedGamma": "priors.generalized_gamma",
-    "Gibbs": "priors.gibbs",
+    "Gibbs": "priors.gibbs.family",
     "Gnedin": "priors.gnedin",
     "NormalizedInverseGaussian": "priors.inverse_gaussian",
     "PitmanYor": "priors.pitman_yor",
@@ -65,7 +65,7 @@ if TYPE_CHECKING:
     from ssp.priors.generalized_gamma import (
         NormalizedGeneralizedGamma as NormalizedGeneralizedGamma,
     )
-    from ssp.priors.gibbs import Gibbs as Gibbs
+    from ssp.priors.gibbs.family import Gibbs as Gibbs
     from ssp.priors.gnedin import Gnedin as Gnedin
     from ssp.priors.inverse_gaussian import NormalizedInverseGaussian as NormalizedInverseGaussian
     from ssp.priors.pitman_yor import PitmanYor as PitmanYor

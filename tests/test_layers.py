@@ -7,10 +7,16 @@ from pathlib import Path
 
 import ssp
 
-RANKS = {
-    "support": 0, "data": 1, "priors": 2, "diagnostics": 3, "inference": 3, "mixtures": 3,
-    "plots": 4, "cli": 5,
-}  # fmt: skip
+LAYERS = (
+    "support",
+    "data",
+    "priors",
+    "expressions",
+    "diagnostics inference mixtures",
+    "plots",
+    "cli",
+)
+RANKS = {name: rank for rank, names in enumerate(LAYERS) for name in names.split()}
 PACKAGE = Path(ssp.__file__).parent
 
 

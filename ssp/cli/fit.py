@@ -15,7 +15,7 @@ from ssp.support.text import paragraph, show, table
 
 if TYPE_CHECKING:
     from ssp.data.tally import Tally
-    from ssp.priors.chart import Chart
+    from ssp.priors.gibbs.chart import Chart
 
 EXAMPLES = """\
 ssp fit survey.csv --plot survey.png
@@ -74,10 +74,9 @@ def _draws(text: str) -> Amount:
 
 
 def _chart(family: str | None) -> "Chart | None":
-    from ssp.cli.expressions import parse_prior
     from ssp.inference.fit import chart_of
 
-    return None if family is None else chart_of(parse_prior(family) if "(" in family else family)
+    return None if family is None else chart_of(family)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ssp.inference.compare import Comparison
     from ssp.inference.fit import Fit
     from ssp.inference.forecaster import Forecaster
-    from ssp.priors.chart import Chart
+    from ssp.priors.gibbs.chart import Chart
 
 Row = dict[str, Any]
 

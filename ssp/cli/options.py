@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ssp.cli.syntax import parse_number
+from ssp.expressions.syntax import parse_number
 from ssp.plots.style import figure_format
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ def add_out(parser: Any, help: str) -> None:
 
 def priors_of(args: argparse.Namespace) -> "dict[str, SpeciesSampling]":
     """Each --prior, by the text that was typed, with the --base."""
-    from ssp.cli.expressions import parse_base, parse_prior
+    from ssp.expressions.parse import parse_base, parse_prior
 
     base = None if args.base is None else parse_base(args.base)
     return {text.strip(): parse_prior(text, base) for text in args.prior or [args.default_prior]}
@@ -77,7 +77,7 @@ def prior_of(args: argparse.Namespace) -> "SpeciesSampling":
 
 
 def truth_of(args: argparse.Namespace) -> "Truth":
-    from ssp.cli.expressions import parse_truth
+    from ssp.expressions.parse import parse_truth
 
     return parse_truth(args.truth)
 

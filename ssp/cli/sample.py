@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ssp.cli import options, output
-from ssp.priors.limits import check_labels
+from ssp.priors.feasibility import check_labels
 from ssp.support.files import atomic_write
 from ssp.support.progress import Progress
 from ssp_core.digits import lines

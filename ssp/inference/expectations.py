@@ -3,7 +3,7 @@
 import numpy as np
 
 from ssp.data.spectrum import Spectrum
-from ssp.priors.gibbs import Gibbs
+from ssp.priors.gibbs.family import Gibbs
 from ssp.support.arrays import Floats
 
 _COMPARED = 10  # counts on which the fit is judged

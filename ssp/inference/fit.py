@@ -8,15 +8,16 @@ from statistics import NormalDist
 from typing import TYPE_CHECKING, Any
 
 from ssp.data.spectrum import Spectrum
+from ssp.expressions.parse import parse_prior
 from ssp.inference import report
 from ssp.inference.expectations import misfit
 from ssp.inference.forecaster import Forecaster, sample_of
 from ssp.inference.laws import forecast_law
 from ssp.inference.likelihood import Likelihood, Values
 from ssp.inference.parameters import posterior_priors
-from ssp.priors.chart import Chart
 from ssp.priors.families import named_families
-from ssp.priors.gibbs import Gibbs
+from ssp.priors.gibbs.chart import Chart
+from ssp.priors.gibbs.family import Gibbs
 from ssp.priors.laws import Law
 from ssp.support.arrays import Floats
 from ssp.support.checks import check_number
@@ -34,7 +35,8 @@ def fit(data: Any, family: "str | type[Gibbs] | Gibbs" = "pitman-yor") -> "Fit":
     data : Tally, mapping from value to count, or sequence of labels
     family : str, class or prior
         "dirichlet", "pitman-yor" (discount ≥ 0), "finite" (discount < 0), "nig", "ngg" or
-        "gnedin"; or the class. A Gibbs prior itself, such as a mixed one, is taken as it is.
+        "gnedin"; or the class. A Gibbs prior, or an expression for one such as "mdp(gamma(2))",
+        is taken as it is.
 
     Examples
     --------
@@ -53,6 +55,8 @@ def named_charts() -> dict[str, Chart]:
 
 
 def chart_of(family: Any) -> Chart:
+    if isinstance(family, str) and "(" in family:
+        family = parse_prior(family)
     if isinstance(family, Gibbs):
         return Chart(repr(family), (), _Given(family), family.parameter_range)
     if isinstance(family, type) and issubclass(family, Gibbs):
@@ -66,7 +70,7 @@ def chart_of(family: Any) -> Chart:
         return charts[name]
     raise (ValueError if isinstance(family, str) else TypeError)(
         f"family must be one of {', '.join(charts)}, the class of one, or a Gibbs prior such as"
-        f" MixtureOfDirichletProcesses(scipy.stats.gamma(2)); got {family!r}"
+        f" 'mdp(gamma(2))'; got {family!r}"
     )
 
 

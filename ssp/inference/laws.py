@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ssp.priors.gibbs import Gibbs
+from ssp.priors.gibbs.family import Gibbs
+from ssp.priors.gibbs.species_law import log_falls, table_from
 from ssp.priors.laws import Law, MatchedLaw, TableLaw
-from ssp.priors.species_law import log_falls, table_from
 from ssp.support.arrays import Floats, Ints
 from ssp.support.text import paragraph
 from ssp_core.special import log_poch, log_poch_excess

@@ -8,7 +8,7 @@ import numpy as np
 
 from ssp.data.spectrum import Spectrum
 from ssp.inference.search import Axis, Curve, climb, crossing, peak
-from ssp.priors.chart import Chart
+from ssp.priors.gibbs.chart import Chart
 from ssp_core.special import log_poch, log_poch_ratio
 
 Values = dict[str, float]

@@ -12,7 +12,7 @@ import numpy as np
 
 from ssp.inference.likelihood import Likelihood, Values
 from ssp.inference.search import Axis, Curve, crossing, peak
-from ssp.priors.gibbs import Gibbs
+from ssp.priors.gibbs.family import Gibbs
 from ssp.support.arrays import Floats
 
 _NODES = 21

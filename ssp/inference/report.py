@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from ssp.data.spectrum import Spectrum
 from ssp.inference import classical
-from ssp.priors.gibbs import Gibbs
+from ssp.priors.gibbs.family import Gibbs
 from ssp.support.text import paragraph, show, table
 
 if TYPE_CHECKING:

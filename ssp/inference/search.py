@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-from ssp.priors.calibration import from_line
+from ssp.priors.gibbs.calibration import from_line
 
 Curve = Callable[[float], float]
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ssp.mixtures.models import MixtureModel
 from ssp.mixtures.normals import LOG_WEIGHT, Mixtures, log_of
-from ssp.priors.gibbs import Gibbs
+from ssp.priors.gibbs.family import Gibbs
 from ssp.support.arrays import Floats, Ints, Labels
 from ssp.support.progress import Progress
 from ssp.support.threads import map_threads, stop_if_cancelled

@@ -10,8 +10,8 @@ import numpy as np
 from ssp.mixtures.chains import Draws, spaced
 from ssp.mixtures.models import MixtureModel
 from ssp.mixtures.normals import LOG_WEIGHT, Mixtures, log_of
-from ssp.priors.gibbs import Gibbs
-from ssp.priors.gibbs_sampling import dirichlet
+from ssp.priors.gibbs.family import Gibbs
+from ssp.priors.gibbs.sampling import dirichlet
 from ssp.support.arrays import Floats, Ints
 from ssp.support.progress import Progress
 from ssp.support.threads import map_threads

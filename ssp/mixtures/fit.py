@@ -9,7 +9,7 @@ from ssp.mixtures.chains import Sampler
 from ssp.mixtures.kernels import Kernel, NormalInverseGamma, NormalInverseWishart
 from ssp.mixtures.result import MixtureFit
 from ssp.mixtures.sample import LARGEST, Sample
-from ssp.priors.gibbs import Gibbs
+from ssp.priors.gibbs.family import Gibbs
 from ssp.support.arrays import Seed
 from ssp.support.checks import check_rng, check_size
 from ssp.support.errors import InfeasibleError

@@ -9,7 +9,7 @@ import numpy as np
 
 from ssp.mixtures.models import LocationMixture, MixtureModel, WishartMixture
 from ssp.mixtures.sample import Sample, Units
-from ssp.priors.gibbs import Gibbs
+from ssp.priors.gibbs.family import Gibbs
 from ssp.support.arrays import Floats
 from ssp.support.checks import check_number, check_points
 from ssp.support.text import show

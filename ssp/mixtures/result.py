@@ -16,7 +16,7 @@ from ssp.mixtures.kernels import Kernel
 from ssp.mixtures.models import MixtureModel
 from ssp.mixtures.normals import Mixtures, log_of
 from ssp.mixtures.sample import LARGEST, Sample
-from ssp.priors.gibbs import Gibbs
+from ssp.priors.gibbs.family import Gibbs
 from ssp.priors.laws import Law, TableLaw
 from ssp.support.arrays import Floats, Ints, Labels, read_only, unwrap
 from ssp.support.checks import check_number, check_sizes

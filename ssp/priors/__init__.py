@@ -1,1 +1,1 @@
-"""One file per family, over the classes in base.py and gibbs.py."""
+"""One file per family, over the classes in base.py and gibbs/family.py."""

@@ -10,8 +10,8 @@ import numpy as np
 from ssp.data.coerce import as_counts, as_spectrum, as_tally
 from ssp.data.distribution import Distribution
 from ssp.data.spectrum import NestedSets, Samples, Spectrum
+from ssp.priors.feasibility import MAX_SPECIES, check_labels, check_species
 from ssp.priors.laws import Law, TableLaw
-from ssp.priors.limits import MAX_SPECIES, check_labels, check_species
 from ssp.priors.measure import RandomMeasure
 from ssp.priors.posterior import Posterior
 from ssp.priors.records import Limit, Outlook, Prediction, Weights
@@ -69,7 +69,7 @@ class SpeciesSampling:
         >>> ewens.predictive([2, 1])
         array([0.5 , 0.25, 0.25])
         """
-        from ssp.priors.own_rules import PriorFromEppf
+        from ssp.priors.own.from_rule import PriorFromEppf
 
         return PriorFromEppf(log_eppf, base=base)
 
@@ -86,7 +86,7 @@ class SpeciesSampling:
         >>> round(ewens.num_species(4).mean(), 4)
         2.0833
         """
-        from ssp.priors.own_rules import PriorFromPredictive
+        from ssp.priors.own.from_rule import PriorFromPredictive
 
         return PriorFromPredictive(predictive, base=base)
 
@@ -102,7 +102,7 @@ class SpeciesSampling:
         >>> int(dusty.sample_counts(1000, rng=1).sum())
         1000
         """
-        from ssp.priors.own_weights import PriorFromWeights
+        from ssp.priors.own.from_weights import PriorFromWeights
 
         return PriorFromWeights(weights, base=base)
 

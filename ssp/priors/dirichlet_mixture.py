@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ssp.data.distribution import Distribution
-from ssp.priors.mixing_limit import mixture_limit, tail_rate
-from ssp.priors.mixing_table import MixingTable, tabulate_density
-from ssp.priors.random_concentration import RandomConcentration
+from ssp.priors.mixing.concentration import RandomConcentration
+from ssp.priors.mixing.limit import mixture_limit, tail_rate
+from ssp.priors.mixing.table import MixingTable, tabulate_density
 from ssp.priors.records import Limit
 from ssp.support.arrays import Floats
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from importlib import import_module
 
 import ssp.priors
-from ssp.priors.gibbs import Gibbs
+from ssp.priors.gibbs.family import Gibbs
 
 
 def _descendants(cls: type[Gibbs]) -> Iterator[type[Gibbs]]:

@@ -8,16 +8,16 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ssp.data.distribution import Distribution
-from ssp.priors.chart import Chart
-from ssp.priors.mixing_limit import mixture_limit, tail_rate
-from ssp.priors.mixing_table import (
+from ssp.priors.gibbs.chart import Chart
+from ssp.priors.mixing.concentration import RandomConcentration
+from ssp.priors.mixing.limit import mixture_limit, tail_rate
+from ssp.priors.mixing.table import (
     HIGHEST,
     MixingTable,
     power_tail,
     tabulate_atoms,
     tabulate_counts,
 )
-from ssp.priors.random_concentration import RandomConcentration
 from ssp.priors.records import Limit
 from ssp.support.arrays import Floats
 from ssp.support.checks import MAX_SIZE, check_number

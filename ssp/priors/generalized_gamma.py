@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from ssp.priors.conditional import share_with_seen
 from ssp.priors.dirichlet import DirichletProcess
-from ssp.priors.gibbs import Gibbs, Sizes
-from ssp.priors.gibbs_sampling import log_generalized_gamma
+from ssp.priors.gibbs.conditional import share_with_seen
+from ssp.priors.gibbs.family import Gibbs, Sizes
+from ssp.priors.gibbs.sampling import log_generalized_gamma
+from ssp.priors.gibbs.species_law import SpeciesLaw
+from ssp.priors.gibbs.states import over_states
 from ssp.priors.laws import Law, MatchedLaw, TableLaw
 from ssp.priors.pitman_yor import LARGEST, SMALLEST, PitmanYor
 from ssp.priors.records import Limit
-from ssp.priors.species_law import SpeciesLaw
-from ssp.priors.states import over_states
 from ssp.support.arrays import Floats
 from ssp.support.checks import check_number
 from ssp.support.errors import InfeasibleError

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from ssp.priors.gibbs import Gibbs, Sizes
-from ssp.priors.mixing_table import HIGHEST, MixingTable, tabulate_counts
+from ssp.priors.gibbs.family import Gibbs, Sizes
+from ssp.priors.mixing.concentration import RandomConcentration
+from ssp.priors.mixing.table import HIGHEST, MixingTable, tabulate_counts
 from ssp.priors.pitman_yor import LARGEST, SMALLEST
-from ssp.priors.random_concentration import RandomConcentration
 from ssp.priors.records import Limit
 from ssp.support.arrays import Floats
 from ssp.support.checks import check_number

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from ssp.priors.chart import Chart
-from ssp.priors.conditional import ConditionallyPitmanYor
-from ssp.priors.gibbs import Sizes
+from ssp.priors.gibbs.chart import Chart
+from ssp.priors.gibbs.conditional import ConditionallyPitmanYor
+from ssp.priors.gibbs.family import Sizes
+from ssp.priors.gibbs.summation import summation_rule
 from ssp.priors.records import Limit
-from ssp.priors.summation import summation_rule
 from ssp.support.arrays import Floats
 from ssp.support.checks import check_number
 from ssp_core.special import log_poch_excess, log_poch_ratio

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol, overload
 
 import numpy as np
 
-from ssp.priors.limits import check_labels
+from ssp.priors.feasibility import check_labels
 from ssp.support.arrays import Ints, Labels
 from ssp.support.checks import MAX_SIZE, check_size
 from ssp.support.progress import Progress

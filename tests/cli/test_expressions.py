@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import ssp
-from ssp.cli.expressions import parse_base, parse_prior, parse_truth
-from ssp.cli.syntax import parse_number
 from ssp.data.distribution import Distribution
+from ssp.expressions.parse import parse_base, parse_prior, parse_truth
+from ssp.expressions.syntax import parse_number
 from support.statistics import ALARM
 
 X = np.linspace(-3, 6, 19)

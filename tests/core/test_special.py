@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ssp.priors.summation import summation_rule
+from ssp.priors.gibbs.summation import summation_rule
 from ssp_core.special import log_poch, log_poch_excess, log_poch_ratio
 
 

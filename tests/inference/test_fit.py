@@ -233,3 +233,8 @@ def test_a_given_prior_is_taken_as_it_is():
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_mixed_family_may_be_written_as_text():
+    prior = ssp.MixtureOfDirichletProcesses(stats.gamma(2))
+    assert fit(GAPS, "mdp(gamma(2))").log_likelihood == prior.log_eppf(GAPS)

@@ -8,7 +8,7 @@ from ssp import Gnedin, NormalizedInverseGaussian
 from ssp import MixtureOfDirichletProcesses as MDP
 from ssp import MixtureOfFiniteMixtures as MFM
 from ssp import NormalizedGeneralizedGamma as NGG
-from ssp.priors import species_law
+from ssp.priors.gibbs import species_law
 
 N = 10**15
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from ssp import DirichletProcess, PitmanYor, Tally
-from ssp.priors import gibbs_sampling
+from ssp.priors.gibbs import sampling
 from ssp_core.births import ScannedBirths
 from ssp_core.variates import Stream
 from support.partitions import set_partitions
@@ -24,8 +24,8 @@ every_prior = pytest.mark.parametrize("prior", PRIORS, ids=repr)
 
 @pytest.fixture(params=[True, False], ids=["copying", "table"])
 def each_allocator(request, monkeypatch):
-    monkeypatch.setattr(gibbs_sampling, "_births_are_dense", lambda *_: request.param)
-    monkeypatch.setattr(gibbs_sampling, "CHUNK", 2500)
+    monkeypatch.setattr(sampling, "_births_are_dense", lambda *_: request.param)
+    monkeypatch.setattr(sampling, "CHUNK", 2500)
 
 
 def plain_urn(prior, n, rng):

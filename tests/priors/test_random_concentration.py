@@ -14,8 +14,8 @@ from scipy import special, stats
 from ssp import DirichletProcess, Gnedin, InfeasibleError, PitmanYor
 from ssp import MixtureOfDirichletProcesses as MDP
 from ssp import MixtureOfFiniteMixtures as MFM
-from ssp.priors.gibbs import Gibbs
-from ssp.priors.random_concentration import RandomConcentration
+from ssp.priors.gibbs.family import Gibbs
+from ssp.priors.mixing.concentration import RandomConcentration
 from ssp_core.births import PitmanYorBirths
 from ssp_core.variates import Stream
 from support.latent import dirichlet_mixture_log_v, finite_mixture_log_v, predictions

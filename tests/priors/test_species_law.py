@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from ssp import DirichletProcess, InfeasibleError, PitmanYor, Tally
-from ssp.priors import species_law
+from ssp.priors.gibbs import species_law
 
 
 def test_tails_that_underflow_are_right_in_logs():

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import ssp
-from ssp.priors.rule import RulePrior
+from ssp.priors.own.rule import RulePrior
 from support.candidates import GeneralizedDirichlet, GeneralizedGammaSum, PitmanYorFormulae
 
 BASE = stats.norm(0, 1)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ssp.data.spectrum import NestedSets, Spectrum
 from ssp.priors.arrivals import Window
-from ssp.priors.gibbs_sampling import log_gammas, log_generalized_gamma
+from ssp.priors.gibbs.sampling import log_gammas, log_generalized_gamma
 from ssp.priors.levy.density import Density
 from ssp.priors.levy.latent import Latent, tilted_moments, unresolved
 from ssp.priors.records import Weights

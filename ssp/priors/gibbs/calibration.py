@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from ssp.support.checks import check_number, check_size
 
 if TYPE_CHECKING:
-    from ssp.priors.gibbs import Gibbs
+    from ssp.priors.gibbs.family import Gibbs
 
 Family = TypeVar("Family", bound="Gibbs")
 

@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ssp.priors.gibbs_sampling import dirichlet, log_gammas, log_generalized_gamma, normalize_logs
+from ssp.priors.gibbs.sampling import dirichlet, log_gammas, log_generalized_gamma, normalize_logs
 from ssp.support.arrays import Floats, Ints
 from ssp_core.variates import Stream
 
 if TYPE_CHECKING:
     from numpy.random import Generator
 
-    from ssp.priors.gibbs import Gibbs
+    from ssp.priors.gibbs.family import Gibbs
 
 EXACT_UNTIL = 256  # draws
 _BLOCK = 32  # draws for each call to the prediction rule

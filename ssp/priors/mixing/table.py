@@ -14,7 +14,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from ssp.data.distribution import Distribution
-from ssp.priors.piecewise import DEGREE, Panels, fit_panels, too_narrow
+from ssp.priors.mixing.piecewise import DEGREE, Panels, fit_panels, too_narrow
 from ssp.support.arrays import Floats
 from ssp_core.concentration import Pieces
 

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from ssp.cli.syntax import Argument, Term, parse_sum, weighted
 from ssp.data.blend import Blend
 from ssp.data.distribution import Distribution
+from ssp.expressions.syntax import Argument, Term, parse_sum, weighted
 from ssp.priors.base import SpeciesSampling
 from ssp.priors.families import named_families
 from ssp.priors.pitman_yor import PitmanYor

@@ -17,7 +17,7 @@ import numpy as np
 
 from ssp.data.spectrum import Spectrum
 from ssp.priors.callbacks import ACCURACY, call, call_for_log, check_callable, describe
-from ssp.priors.rule import RulePrior, grown
+from ssp.priors.own.rule import RulePrior, grown
 from ssp.support.arrays import Floats, Ints, read_only
 from ssp.support.errors import ImpossibleDataError
 from ssp.support.threads import stop_if_cancelled

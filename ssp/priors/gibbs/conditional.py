@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ssp.priors.gibbs import Gibbs
-from ssp.priors.gibbs_sampling import dirichlet, log_gammas, log_generalized_gamma, normalize_logs
+from ssp.priors.gibbs.family import Gibbs
+from ssp.priors.gibbs.sampling import dirichlet, log_gammas, log_generalized_gamma, normalize_logs
 from ssp.priors.records import Weights
 from ssp.support.arrays import Floats
 from ssp.support.checks import MAX_SIZE

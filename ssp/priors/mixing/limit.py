@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from ssp.priors.mixing_table import HIGHEST, LogDensity, MixingTable
+from ssp.priors.mixing.table import HIGHEST, LogDensity, MixingTable
 from ssp.priors.records import Limit
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ssp.priors.limits import MAX_SCANNED, MAX_SPECIES, check_species
+from ssp.priors.feasibility import MAX_SCANNED, MAX_SPECIES, check_species
 from ssp.priors.records import Weights
 from ssp.support.arrays import Floats, Ints, Labels
 from ssp.support.threads import stop_if_cancelled
@@ -20,7 +20,7 @@ from ssp_core.variates import Stream
 if TYPE_CHECKING:
     from numpy.random import Generator
 
-    from ssp.priors.gibbs import Gibbs
+    from ssp.priors.gibbs.family import Gibbs
 
 CHUNK = 1 << 21  # draws between chances for Ctrl-C
 

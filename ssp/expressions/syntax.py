@@ -1,4 +1,4 @@
-"""The grammar of priors, laws and sizes on the command line. Nothing here is evaluated.
+"""The grammar of priors, laws and sizes. Nothing here is evaluated.
 
 sum       = term {"+" term}
 term      = [number "*"] (call | "(" sum ")")

@@ -9,7 +9,7 @@ from ssp.support.arrays import Floats, Ints
 from ssp.support.threads import stop_if_cancelled
 
 if TYPE_CHECKING:
-    from ssp.priors.gibbs import Sizes
+    from ssp.priors.gibbs.family import Sizes
 
 
 def over_states(

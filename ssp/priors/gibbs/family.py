@@ -8,16 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ssp.data.spectrum import NestedSets, Samples, Spectrum
-from ssp.priors import gibbs_rule as rule
-from ssp.priors import gibbs_sampling
 from ssp.priors.base import SpeciesSampling
-from ssp.priors.calibration import calibrate
-from ssp.priors.chart import Chart
-from ssp.priors.gibbs_unseen import draw_unseen_by_urn
+from ssp.priors.feasibility import MAX_BIRTHS, MAX_SPECIES, check_scanned, check_species
+from ssp.priors.gibbs import rule, sampling
+from ssp.priors.gibbs.calibration import calibrate
+from ssp.priors.gibbs.chart import Chart
+from ssp.priors.gibbs.species_law import SpeciesLaw, drift_moments, mean_prob_new
+from ssp.priors.gibbs.unseen import draw_unseen_by_urn
 from ssp.priors.laws import Law
-from ssp.priors.limits import MAX_BIRTHS, MAX_SPECIES, check_scanned, check_species
 from ssp.priors.records import Outlook, Prediction, Weights
-from ssp.priors.species_law import SpeciesLaw, drift_moments, mean_prob_new
 from ssp.priors.urn import Engine
 from ssp.support.arrays import Floats, Ints, Labels, unwrap
 from ssp.support.checks import MAX_SIZE, check_sizes
@@ -95,7 +94,7 @@ class Gibbs(SpeciesSampling):
         >>> round(Gibbs.from_log_v(0, lambda n, k: -lgamma(n + 1)).prob_new(9, 4), 12)
         0.1
         """
-        from ssp.priors.own_gibbs import GibbsFromLogV
+        from ssp.priors.own.from_log_v import GibbsFromLogV
 
         return GibbsFromLogV(discount, log_v, scale, base=base)
 
@@ -173,7 +172,7 @@ class Gibbs(SpeciesSampling):
         if self.scans_births:
             check_scanned(m)
         if k + m > MAX_SPECIES:
-            check_species(gibbs_sampling.expected_species(self, n, k, m))
+            check_species(sampling.expected_species(self, n, k, m))
 
     # What follows, for every family.
 
@@ -241,12 +240,12 @@ class Gibbs(SpeciesSampling):
         return SpeciesLaw(self, n, k, m, offset)
 
     def urn_engine(self, counts: Ints, generator: "Generator") -> Engine:
-        return gibbs_sampling.GibbsEngine(self, counts, generator)
+        return sampling.GibbsEngine(self, counts, generator)
 
     def draw_labels(self, n: int, generator: "Generator", progress: bool) -> Labels:
         self.check_draws(0, 0, n)
         with Progress(n, "draws", progress) as bar:
-            return gibbs_sampling.draw_labels(self, n, generator, bar.advance)
+            return sampling.draw_labels(self, n, generator, bar.advance)
 
     def draw_num_species(
         self, n: int, size: int, generator: "Generator", tick: Callable[[float], None]
@@ -255,7 +254,7 @@ class Gibbs(SpeciesSampling):
             self.check_draws(0, 0, n)
             check_scanned(n * size)
         if n * size > MAX_BIRTHS:
-            births = size * gibbs_sampling.expected_species(self, 0, 0, n)
+            births = size * sampling.expected_species(self, 0, 0, n)
             if births > MAX_BIRTHS:
                 raise InfeasibleError(
                     f"these draws hold about {births:.3g} species in all, more than the"
@@ -271,19 +270,19 @@ class Gibbs(SpeciesSampling):
         if counts.size == 0:
             return self.draw_prior_weights(max_new, tolerance, generator)
         pooled = self.draw_pooled(int(counts.sum()), counts.size, max_new, tolerance, generator)
-        shares = gibbs_sampling.dirichlet(self.join_weights(counts), Stream(generator))
+        shares = sampling.dirichlet(self.join_weights(counts), Stream(generator))
         return pooled._replace(seen=pooled.seen * shares)
 
     def draw_pooled(
         self, n: int, k: int, max_new: int, tolerance: float, generator: "Generator"
     ) -> Weights:
         """As `draw_weights`, with the species seen pooled into one weight."""
-        return gibbs_sampling.weights_by_births(self, n, k, max_new, tolerance, generator)
+        return sampling.weights_by_births(self, n, k, max_new, tolerance, generator)
 
     def draw_set_masses(self, sets: NestedSets, size: int, generator: "Generator") -> Floats:
         n, k = int(sets.counts @ sets.species), int(sets.species.sum())
         base_masses = np.maximum(np.diff(sets.base_mass, prepend=0, append=1), 0)
         seen, unseen = self.draw_unseen(n, k, base_masses, size, generator)
         shapes = np.broadcast_to(sets.cell_sums(self.join_weights(sets.counts)), unseen.shape)
-        cells = seen[:, None] * gibbs_sampling.dirichlet(shapes, Stream(generator)) + unseen
+        cells = seen[:, None] * sampling.dirichlet(shapes, Stream(generator)) + unseen
         return np.minimum(np.cumsum(cells[:, :-1], axis=1), 1)

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ssp.priors.conditional import ConditionallyPitmanYor
-from ssp.priors.gibbs import Sizes
-from ssp.priors.gibbs_rule import TwoDraws
+from ssp.priors.feasibility import MAX_SPECIES, check_species
+from ssp.priors.gibbs.conditional import ConditionallyPitmanYor
+from ssp.priors.gibbs.family import Sizes
+from ssp.priors.gibbs.rule import TwoDraws
+from ssp.priors.gibbs.species_law import WHOLE_TABLE, SpeciesLaw
+from ssp.priors.gibbs.states import over_states
 from ssp.priors.laws import Law, MatchedLaw
-from ssp.priors.limits import MAX_SPECIES, check_species
-from ssp.priors.mixing_table import MixingTable
-from ssp.priors.piecewise import fit_panels
+from ssp.priors.mixing.piecewise import fit_panels
+from ssp.priors.mixing.table import MixingTable
 from ssp.priors.pitman_yor import log_prob_new, log_scaled_v, new_species_mean, new_species_variance
-from ssp.priors.species_law import WHOLE_TABLE, SpeciesLaw
-from ssp.priors.states import over_states
 from ssp.support.arrays import Floats, Ints
 from ssp.support.errors import InfeasibleError
 from ssp_core.concentration import Quadrature

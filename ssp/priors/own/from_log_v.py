@@ -11,7 +11,7 @@ import numpy as np
 
 from ssp.data.spectrum import Spectrum
 from ssp.priors.callbacks import ACCURACY, call_for_log, call_on_arrays, check_callable
-from ssp.priors.gibbs import Gibbs, Sizes
+from ssp.priors.gibbs.family import Gibbs, Sizes
 from ssp.priors.laws import Law
 from ssp.support.arrays import Floats, Ints
 from ssp.support.checks import check_number

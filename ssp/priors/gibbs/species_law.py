@@ -14,7 +14,7 @@ from ssp.support.progress import Progress
 from ssp_core.species_law import log_falling_ratios
 
 if TYPE_CHECKING:
-    from ssp.priors.gibbs import Gibbs
+    from ssp.priors.gibbs.family import Gibbs
 
 WHOLE_TABLE = 20_000  # up to this many draws, every probability is computed
 MAX_STEPS = 10**10  # of the recursion: a few seconds

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ssp.priors.gibbs import Gibbs
+    from ssp.priors.gibbs.family import Gibbs
 
 
 @dataclass(frozen=True)

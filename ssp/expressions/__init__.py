@@ -1,0 +1,1 @@
+"""Priors, laws and truths written as text. They are parsed, never evaluated."""

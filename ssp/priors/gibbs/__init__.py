@@ -1,0 +1,1 @@
+"""What all Gibbs priors share: `Gibbs` itself is in family.py."""

@@ -1,0 +1,1 @@
+"""The numerical work behind the two mixed families."""

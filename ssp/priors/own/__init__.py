@@ -1,0 +1,1 @@
+"""Priors from users' own functions."""
