@@ -7,7 +7,7 @@ logarithmic axis tends to zero.
 Run: python examples/paper.py [FOLDER]
 """
 
-import sys
+import argparse
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -216,4 +216,6 @@ def main(folder: str = "paper") -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:2])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", default=argparse.SUPPRESS)
+    main(**vars(parser.parse_args()))

@@ -7,7 +7,7 @@ prior on the means of a normal mixture learns the density (their Remark 2).
 Run: python examples/remedy.py [FIGURE]
 """
 
-import sys
+import argparse
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -80,4 +80,6 @@ def main(path: str = "remedy.png") -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:2])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("path", nargs="?", default=argparse.SUPPRESS)
+    main(**vars(parser.parse_args()))

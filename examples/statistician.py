@@ -6,7 +6,7 @@ prior adds a gamma and an inverse Gaussian process, so that it can be tuned to m
 Run: python examples/statistician.py [FIGURE]
 """
 
-import sys
+import argparse
 
 import numpy as np
 from scipy import integrate, stats
@@ -74,4 +74,6 @@ def main(path: str = "statistician.png") -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:2])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("path", nargs="?", default=argparse.SUPPRESS)
+    main(**vars(parser.parse_args()))

@@ -20,9 +20,12 @@ cdef extern from "numpy/random/distributions.h" nogil:
 
     double random_standard_normal(bitgen_t *source) noexcept
     double random_standard_exponential(bitgen_t *source) noexcept
+    int64_t random_poisson(bitgen_t *source, double mean) noexcept
 
 # Up to this mean, walking the cdf costs less than another split.
 cdef double INVERSION_MEAN = 24
+# Up to this mean, rounding moves NumPy's Poisson acceptance test by less than 1e-8.
+cdef double DIRECT_MEAN = 1e6
 
 
 cdef uint64_t word_callback(void *rng) noexcept nogil:
@@ -34,7 +37,7 @@ cdef double uniform_callback(void *rng) noexcept nogil:
 
 
 cdef inline bitgen_t as_bitgen(Rng *rng) noexcept nogil:
-    """What NumPy's ziggurat samplers draw from; they use only these two callbacks."""
+    """What NumPy's samplers draw from; they use only these two callbacks."""
     cdef bitgen_t source
     source.state = rng
     source.next_uint64 = word_callback
@@ -143,18 +146,15 @@ cdef int64_t binomial_odds(Rng *rng, int64_t n, double odds) noexcept nogil:
 cdef int64_t poisson(Rng *rng, double mean) noexcept nogil:
     cdef int64_t count = 0, rank
     cdef double x
-    while mean > 4:
+    cdef bitgen_t source = as_bitgen(rng)
+    while mean > DIRECT_MEAN:
         rank = <int64_t>mean
         x = large_gamma(rng, <double>rank)
         if x > mean:
             return count + rank - 1 - binomial(rng, rank - 1, (x - mean) / x)
         count += rank
         mean -= x
-    x = exponential(rng)
-    while x < mean:
-        count += 1
-        x += exponential(rng)
-    return count
+    return count + random_poisson(&source, mean)
 
 
 @cython.final

@@ -43,7 +43,7 @@ def test_binomial(stream, n, p):
     assert binned_p_value(draws, law(p * 1.03)) < ALARM
 
 
-@pytest.mark.parametrize("mean", [0.01, 3.9, 4.5, 40, 1e5])
+@pytest.mark.parametrize("mean", [0.01, 3.9, 40, 1e5, 1.001e6, 1e8])
 def test_poisson(stream, mean):
     draws = stream.poisson(np.full(DRAWS, float(mean)))
     assert binned_p_value(draws, stats.poisson(mean)) > ALARM

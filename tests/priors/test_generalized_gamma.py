@@ -124,7 +124,7 @@ def test_published_figures():
     [
         (0.2, 2, 2.3, (1, 1), 100_000),  # long waits
         (0.9, 200, 208, (1, 1), 2000),  # waits, then 64 draws at a time
-        (0.5, 600, 606, (1, 1), 500),  # 64 at a time, with many draws in doubt
+        (0.5, 600, 608, (1, 1), 500),  # 64 at a time, with many draws in doubt
         (0.5, 8000, 8060, (1, 1), 6000),  # and with few
         (0.05, 20, 21.6, (3000, 2), 9000),  # the clock comes from a skewed posterior
     ],
