@@ -27,9 +27,9 @@ def cpu_time():
 
 
 def best_time(call, clock=cpu_time, budget=0.25):
-    """The least time of at least two calls, or of one if it takes over a second."""
+    """The least time of at least three calls, or of as many as start within three seconds."""
     times = []
-    while (len(times) < 2 and sum(times) < 1) or (sum(times) < budget and len(times) < 200):
+    while (len(times) < 3 and sum(times) < 3) or (sum(times) < budget and len(times) < 200):
         start = clock()
         call()
         times.append(clock() - start)

@@ -92,6 +92,6 @@ def publish(rows):
     others = [row for row in rows if share_of_target(row) is None]
     for name, chosen in ("targets", aimed), ("others", others):
         pattern = re.compile(f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-        text = pattern.sub(f"\n{markdown(chosen)}\n\n", text)
+        text = pattern.sub(f"\n{markdown(chosen)}\n\n", text, count=1)
     page.write_text(text, encoding="utf-8")
     draw_figure(rows)
