@@ -1,9 +1,12 @@
 import os
+import signal
 import sys
 
 import pytest
 from hypothesis import settings
 
+# A background job starts with Ctrl-C ignored, and the tests of interruption need it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 os.environ.setdefault("MPLBACKEND", "Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
