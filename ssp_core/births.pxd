@@ -9,6 +9,11 @@ cdef inline int64_t never() noexcept nogil:
     return (<int64_t>1) << 62
 
 
+cdef inline double seen_weight(double s, double n, double k) noexcept nogil:
+    """n - s k, without cancellation as s nears one."""
+    return (n - k) + k * (1 - s)
+
+
 cdef class Births:
     # n draws have shown k species. Draws are numbered from 1.
     cdef readonly int64_t n, k

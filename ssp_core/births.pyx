@@ -91,11 +91,9 @@ cdef class PitmanYorBirths(Births):
         # A negative discount leaves a whole number of species; rounding must not add one.
         return weight if weight > -0.5 * self.discount else 0
 
-    cdef inline double seen(self) noexcept nogil:
-        return (self.n - self.k) + self.k * (1 - self.discount)
-
     cdef int64_t wait(self, Rng *rng, int64_t limit) except -1 nogil:
-        cdef double unseen = self.unseen(self.k), seen = self.seen(), repeats
+        cdef double unseen = self.unseen(self.k), repeats
+        cdef double seen = seen_weight(self.discount, self.n, self.k)
         cdef int64_t draw = self.n + 1
         if unseen == 0:
             return never()
@@ -110,7 +108,7 @@ cdef class PitmanYorBirths(Births):
 
     cdef bint flip(self, Rng *rng, uint64_t *mask) noexcept nogil:
         cdef double now = self.unseen(self.k), later = self.unseen(self.k + 64)
-        cdef double total = now + self.seen()
+        cdef double total = now + seen_weight(self.discount, self.n, self.k)
         if 64 * now < total:
             return False
         # The first 16 bits of a uniform settle a draw unless they fall between these bounds.

@@ -9,6 +9,7 @@ from libc.stdint cimport int64_t
 
 import numpy as np
 
+from ssp_core.births cimport seen_weight
 from ssp_core.envelope cimport Envelope, envelope, propose
 from ssp_core.special cimport log_rising
 from ssp_core.variates cimport Rng, Stream, exponential
@@ -194,10 +195,6 @@ cdef inline double reweigh(Grid *grid, const double *factors, double *moment) no
         total += reweigh_block(&grid.weights[i], factors + i, &grid.factors[1][i], moment)
         i += BLOCK
     return total
-
-
-cdef inline double seen_weight(double s, double n, double k) noexcept nogil:
-    return (n - k) + k * (1 - s)
 
 
 cdef inline void share(

@@ -3,7 +3,7 @@ cimport cython
 from libc.math cimport exp, expm1, log1p
 from libc.stdint cimport int64_t, uint64_t
 
-from ssp_core.births cimport Births, never
+from ssp_core.births cimport Births, never, seen_weight
 from ssp_core.portable cimport count_bits
 from ssp_core.variates cimport Rng, exponential, gamma, next_word, poisson, uniform
 
@@ -19,19 +19,16 @@ cdef class GeneralizedGammaBirths(Births):
         Births.__init__(self, n, k)
         self.discount, self.clock = discount, clock
 
-    cdef inline double seen(self) noexcept nogil:
-        return (self.n - self.k) + self.k * (1 - self.discount)
-
     cdef int64_t wait(self, Rng *rng, int64_t limit) except -1 nogil:
         cdef double gap = exponential(rng), s = self.discount
         cdef double repeats = expm1(log1p(gap / self.clock) / s)
-        repeats *= gamma(rng, self.seen())
+        repeats *= gamma(rng, seen_weight(self.discount, self.n, self.k))
         self.clock += gap
         return self.n + 1 + poisson(rng, repeats) if repeats < 1e18 else never()
 
     cdef bint flip(self, Rng *rng, uint64_t *mask) noexcept nogil:
         """Thin events that come at a constant `ceiling`; time is drawn only where it matters."""
-        cdef double s = self.discount, seen = self.seen()
+        cdef double s = self.discount, seen = seen_weight(self.discount, self.n, self.k)
         cdef double rate = s * self.clock
         if 64 * rate < seen + rate or rate < 256:
             return False

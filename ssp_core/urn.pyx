@@ -12,7 +12,7 @@ from copy import copy
 
 import numpy as np
 
-from ssp_core.births cimport Births
+from ssp_core.births cimport Births, seen_weight
 from ssp_core.variates cimport Rng, Stream, beta_odds, binomial_odds, next_word, uniform
 
 
@@ -244,8 +244,8 @@ cdef class Allocator:
     cdef inline void add_species(self, int64_t draw) noexcept nogil:
         """Give a weight to the species born at this draw, and note the draw in its tally."""
         cdef int64_t k = self.weights.size
-        cdef double share = 1 - self.discount
-        self.weights.append(&self.stream.rng, share, (draw - 1 - k) + k * share)
+        cdef double earlier = seen_weight(self.discount, draw - 1, k)
+        self.weights.append(&self.stream.rng, 1 - self.discount, earlier)
         self.tallies[k] = draw
 
     cdef int add_births(self, Births births, int64_t stop, int64_t most) except -1:

@@ -38,11 +38,6 @@ def push(law, function):
     return dict(image)
 
 
-def in_order(labels):
-    first_seen = {}
-    return tuple(first_seen.setdefault(label, len(first_seen)) for label in labels)
-
-
 def grown(counts, j):
     return (*counts[:j], counts[j] + 1, *counts[j + 1 :]) if j < len(counts) else (*counts, 1)
 
