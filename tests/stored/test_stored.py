@@ -1,0 +1,69 @@
+"""What release 0.1.0 pickled must open in every later one. The files are never written again."""
+
+import pickle
+from pathlib import Path
+
+import pytest
+
+import ssp
+from stored import contents
+
+STORED = Path(__file__).with_name("0.1.0.pickle").read_bytes()
+CONTENTS = pickle.loads(Path(__file__).with_name("0.1.0-all.pickle").read_bytes())
+
+PRIORS = [
+    ssp.DirichletProcess(2),
+    ssp.PitmanYor(0.5, 1),
+    ssp.NormalizedInverseGaussian(3),
+    ssp.NormalizedGeneralizedGamma(0.25, 4),
+    ssp.Gnedin(0.1),
+]
+
+
+def test_a_stored_tally_goes_on():
+    tally = pickle.loads(STORED)["tally"]
+    tally.update(["oak", 2.5, 7])
+    assert tally.values.tolist() == ["oak", 2.5, "ash", 7]
+    assert (tally.counts.tolist(), tally.k_star) == ([3, 2, 1, 1], 3)
+
+
+@pytest.mark.parametrize("index", range(len(PRIORS)))
+def test_a_stored_urn_goes_on_with_the_same_draws(index):
+    urn, following = pickle.loads(STORED)["urns"][index]
+    assert urn.prior == PRIORS[index]
+    assert urn.n == urn.counts.sum() == 50
+    assert [urn.draw() for _ in following] == following
+
+
+def reopened(data):
+    """As stored, and as this release stores it again."""
+    return pickle.loads(data), pickle.loads(pickle.dumps(pickle.loads(data)))
+
+
+@pytest.mark.parametrize("name", CONTENTS["tallies"])
+def test_every_kind_of_tally_opens_whole(name):
+    for tally in reopened(CONTENTS["tallies"][name]):
+        fresh = contents.tallies()[name]
+        if fresh.has_values:
+            for each in (tally, fresh):
+                each.update([2, 3, 0.125])
+            assert tally.values.tolist() == fresh.values.tolist()
+            assert tally.in_atoms.tolist() == fresh.in_atoms.tolist()
+        if fresh.k < 100:
+            assert tally.counts.tolist() == fresh.counts.tolist()
+        assert tally == fresh
+        assert (tally.reading, tally.remarks) == (fresh.reading, fresh.remarks)
+
+
+@pytest.mark.parametrize("name", CONTENTS["priors"])
+def test_every_named_prior_answers_as_it_did(name):
+    data, answers = CONTENTS["priors"][name]
+    for prior in reopened(data):
+        assert contents.answers(prior) == pytest.approx(answers, rel=1e-12)
+
+
+@pytest.mark.parametrize("name", CONTENTS["urns"])
+def test_every_named_urn_goes_on_with_the_same_draws(name):
+    for data, following in CONTENTS["urns"][name]:
+        for urn in reopened(data):
+            assert contents.go_on(urn) == following
