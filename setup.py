@@ -1,4 +1,4 @@
-"""Compile each ssp_core/*.pyx against the stable ABI. SSP_DEBUG=1 turns bounds checks on."""
+"""Compile each .pyx under ssp_core against the stable ABI. SSP_DEBUG=1 turns bounds checks on."""
 
 import multiprocessing
 import os
@@ -20,7 +20,9 @@ FLAGS = ["/fp:precise"] if WINDOWS else [*GNU_FLAGS, *(["-O1", "-g"] if DEBUG el
 
 # Cython's support code is compiled once, into this module, and not into every other.
 SHARED = "ssp_core._cyutility"
-SOURCES = {f"ssp_core.{path.stem}": path for path in sorted(Path("ssp_core").glob("*.pyx"))}
+SOURCES = {
+    ".".join(path.with_suffix("").parts): path for path in sorted(Path("ssp_core").rglob("*.pyx"))
+}
 SOURCES[SHARED] = Path("ssp_core/_cyutility.c")
 
 extensions = [

@@ -18,7 +18,8 @@ import ssp
 from ssp.data.subsample import subsample
 from ssp.inference.classical import chao1
 from ssp.inference.extrapolate import Extrapolation
-from ssp.inference.fit import Fit, chart_of
+from ssp.inference.fit import Fit, space_of
+from ssp.priors.gibbs.species_law import SpeciesLaw
 from ssp_core.variates import Stream
 
 FEWEST_DRAWS = 15
@@ -32,10 +33,10 @@ def chao_forecast(part, m):
 
 
 def pitman_yor_forecast(part, m):
-    result = Fit.of(chart_of("pitman-yor"), part)
+    result = Fit._of(space_of("pitman-yor"), part)
     if not result.has_estimate:
         return result.new_species(m).mean()
-    return result.prior.new_species_law(part.n, part.k, m).mean()
+    return SpeciesLaw([result.prior], part.n, part.k, m).mean()
 
 
 def score_split(whole, part):

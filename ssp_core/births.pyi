@@ -1,9 +1,7 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
+from ssp_core._types import Floats, Ints, Tick
 from ssp_core.variates import Stream
 
 class Births:
@@ -13,18 +11,16 @@ class Births:
     @property
     def k(self) -> int: ...
     def rewind(self) -> None: ...
-    def count(self, stream: Stream, stop: int, tick: Callable[[int], object]) -> int: ...
-    def times(self, stream: Stream, stop: int, most: int) -> NDArray[np.int64]: ...
+    def count(self, stream: Stream, stop: int, tick: Tick) -> int: ...
+    def times(self, stream: Stream, stop: int, most: int) -> Ints: ...
 
 class PitmanYorBirths(Births):
     def __init__(self, n: int, k: int, discount: float, unseen: float) -> None: ...
 
+class PlannedBirths(Births):
+    def __init__(self, n: int, k: int, plan: Callable[[int], tuple[Ints, Floats]]) -> None: ...
+
 class ScannedBirths(Births):
     def __init__(
-        self,
-        n: int,
-        k: int,
-        next_weights: Callable[[Any, Any], Any],
-        most_species: float = ...,
-        end: int = ...,
+        self, n: int, k: int, next_weights: Any, most_species: float = ..., end: int = ...
     ) -> None: ...

@@ -1,6 +1,6 @@
-"""The Markov chain of the number of species under a Gibbs prior.
+"""The Markov chain of the number of species: at which draws new species are born.
 
-Long loops call `tick(draws)` between slices, which lets Python show progress and take signals.
+A chain is pickled as the arguments of its constructor, so the names of its fields are free.
 """
 cimport cython
 from libc.math cimport fmax, fmin, log1p
@@ -19,22 +19,27 @@ cdef enum:
 cdef class Births:
     """The chain from n >= 1 draws of k species."""
 
-    def __init__(self, int64_t n, int64_t k):
-        self.n, self.k = n, k
+    def __init__(self, int64_t n, int64_t k, int64_t pending=0):
+        self.n = n
+        self.k = k
+        self.pending = pending
 
-    cdef int64_t wait(self, Rng *rng, int64_t limit) except -1 nogil:
+    cdef int64_t next_birth(self, Rng *rng, int64_t limit) except -1 nogil:
         return never()
 
-    cdef bint flip(self, Rng *rng, uint64_t *mask) noexcept nogil:
+    cdef bint next_64(self, Rng *rng, uint64_t *mask) noexcept nogil:
         return False
+
+    cdef double odds(self, Rng *rng, int64_t species, double own, double earlier) noexcept nogil:
+        return beta_odds(rng, own, earlier)
 
     cdef int64_t move(self, Rng *rng, int64_t limit, uint64_t *mask) except -1 nogil:
         if self.pending == 0:
-            if limit - self.n >= 64 and self.flip(rng, mask):
+            if limit - self.n >= 64 and self.next_64(rng, mask):
                 self.n += 64
                 self.k += count_bits(mask[0])
                 return self.n - 64
-            self.pending = self.wait(rng, limit)
+            self.pending = self.next_birth(rng, limit)
         if 0 < self.pending <= limit:
             self.n, self.pending, mask[0] = self.pending, 0, 1
             self.k += 1
@@ -79,25 +84,32 @@ cdef class Births:
 cdef class PitmanYorBirths(Births):
     """A new species has weight `unseen` = t + s k, against n - s k for those seen."""
 
-    cdef double discount, first_unseen
+    cdef double discount
+    cdef double first_unseen  # the weight at `first_k` species
     cdef int64_t first_k
 
-    def __init__(self, int64_t n, int64_t k, double discount, double unseen):
-        Births.__init__(self, n, k)
-        self.discount, self.first_unseen, self.first_k = discount, fmin(unseen, 1e300), k
+    def __init__(self, n, k, double discount, double unseen, first_k=None, pending=0):
+        Births.__init__(self, n, k, pending)
+        self.discount = discount
+        self.first_unseen = fmin(unseen, 1e300)
+        self.first_k = k if first_k is None else first_k
+
+    def __reduce__(self):
+        weights = self.discount, self.first_unseen, self.first_k
+        return PitmanYorBirths, (self.n, self.k, *weights, self.pending)
 
     cdef inline double unseen(self, int64_t k) noexcept nogil:
         cdef double weight = self.first_unseen + self.discount * (k - self.first_k)
         # A negative discount leaves a whole number of species; rounding must not add one.
         return weight if weight > -0.5 * self.discount else 0
 
-    cdef int64_t wait(self, Rng *rng, int64_t limit) except -1 nogil:
+    cdef int64_t next_birth(self, Rng *rng, int64_t limit) except -1 nogil:
         cdef double unseen = self.unseen(self.k), repeats
         cdef double seen = seen_weight(self.discount, self.n, self.k)
         cdef int64_t draw = self.n + 1
         if unseen == 0:
             return never()
-        while 16 * unseen > seen:
+        while 16 * unseen > seen:  # a short wait costs less draw by draw
             if uniform(rng) * (unseen + seen) < unseen:
                 return draw
             draw += 1
@@ -106,28 +118,63 @@ cdef class PitmanYorBirths(Births):
         repeats = exponential(rng) / log1p(beta_odds(rng, unseen, seen))
         return draw + <int64_t>repeats if repeats < 1e18 else never()
 
-    cdef bint flip(self, Rng *rng, uint64_t *mask) noexcept nogil:
+    cdef bint next_64(self, Rng *rng, uint64_t *mask) noexcept nogil:
         cdef double now = self.unseen(self.k), later = self.unseen(self.k + 64)
         cdef double total = now + seen_weight(self.discount, self.n, self.k)
-        if 64 * now < total:
+        if 64 * now < total:  # less than one birth is expected
             return False
-        # The first 16 bits of a uniform settle a draw unless they fall between these bounds.
-        cdef uint64_t low = <int64_t>(65536 * (fmin(now, later) / (total + 64)))
-        cdef uint64_t band = <int64_t>(65536 * fmin(fmax(now, later) / total, 1)) - low
+        # A digit decides its draw unless it falls between these bounds.
+        cdef uint64_t low = <int64_t>(<double>DIGITS * (fmin(now, later) / (total + 64)))
+        cdef uint64_t band = <int64_t>(<double>DIGITS * fmin(fmax(now, later) / total, 1)) - low
         cdef uint64_t born = 0, word, digit, bit
         cdef Rng local = rng[0]
         cdef int i, j
         for i in range(16):
             word = next_word(&local)
             for j in range(4):
-                digit = (word >> (16 * j)) & 65535
+                digit = (word >> (16 * j)) & (DIGITS - 1)
                 bit = digit < low
                 if digit - low <= band:
-                    bit = ((digit + uniform(&local)) / 65536 * (total + 4 * i + j)
+                    bit = ((digit + uniform(&local)) / <double>DIGITS * (total + 4 * i + j)
                            < self.unseen(self.k + count_bits(born)))
                 born = (born >> 1) | (bit << 63)
         rng[0], mask[0] = local, born
         return True
+
+
+def __pyx_unpickle_PitmanYorBirths(cls, checksum, fields):
+    """Migrates version 1 of an urn's pickle, which names this function."""
+    discount, first_k, first_unseen, k, n, pending = fields
+    return PitmanYorBirths(n, k, discount, first_unseen, first_k, pending)
+
+
+@cython.final
+cdef class PlannedBirths(Births):
+    """Species whose first draws and weights are drawn elsewhere.
+
+    `plan(stop)` gives the draw and the odds of every species born by draw `stop`, and maybe more.
+    """
+
+    cdef readonly object plan
+    cdef const int64_t[::1] draws
+    cdef const double[::1] planned_odds
+
+    def __init__(self, n, k, plan, pending=0):
+        Births.__init__(self, n, k, pending)
+        self.plan = plan
+        self.draws, self.planned_odds = plan(0)
+
+    def __reduce__(self):
+        return PlannedBirths, (self.n, self.k, self.plan, self.pending)
+
+    cdef int64_t next_birth(self, Rng *rng, int64_t limit) except -1 nogil:
+        if self.k == self.draws.shape[0]:
+            with gil:
+                self.draws, self.planned_odds = self.plan(limit)
+        return self.draws[self.k] if self.k < self.draws.shape[0] else 0
+
+    cdef double odds(self, Rng *rng, int64_t species, double own, double earlier) noexcept nogil:
+        return self.planned_odds[species]
 
 
 @cython.final
@@ -137,9 +184,12 @@ cdef class ScannedBirths(Births):
     It is asked only about k up to `most_species` and n up to `end`.
     """
 
-    cdef object next_weights, queue
-    cdef int64_t most_species, end, scanned, served
-    cdef double rate
+    cdef object next_weights
+    cdef int64_t most_species, end
+    cdef int64_t scanned  # the draws that are decided
+    cdef list queue  # the births of the last block, of which `served` have been given out
+    cdef int64_t served
+    cdef double rate  # of births in that block
 
     def __init__(
         self, int64_t n, int64_t k, next_weights, double most_species=1e18, int64_t end=2**53
@@ -148,7 +198,7 @@ cdef class ScannedBirths(Births):
         self.next_weights, self.queue, self.scanned = next_weights, [], n
         self.most_species, self.end = <int64_t>fmin(most_species, 1e18), end
 
-    cdef int64_t wait(self, Rng *rng, int64_t limit) except -1 nogil:
+    cdef int64_t next_birth(self, Rng *rng, int64_t limit) except -1 nogil:
         with gil:
             while self.served == len(self.queue):
                 if self.scanned >= limit:
@@ -164,6 +214,8 @@ cdef class ScannedBirths(Births):
         draws up to the first wrong guess are always right, so this is the chain itself.
         """
         cdef int64_t start = self.scanned, settled = 0, i
+        # p_new changes little over an eighth more draws, so few guesses are needed. A short call
+        # still looks 256 draws ahead, so that single draws share the cost of asking.
         cdef int64_t width = min(max(start // 8, 16), 1 << 14)
         width = min(width, max(min(start + 256, self.end), limit) - start)
         uniforms = np.empty(width)

@@ -2,6 +2,12 @@
 
 With x = u / (1 + u) and the clock g = beta (1 + u)**s, y = log U given (n, k) has the log-concave
 density x**n g**k exp(-g). Every value is formed as a difference from the mode, and u never is.
+
+References
+----------
+James, Lijoi and Prünster (2009), Posterior analysis for normalized random measures with
+independent increments, Scandinavian Journal of Statistics 36: the latent variable.
+Trefethen and Weideman (2014), The exponentially convergent trapezoidal rule, SIAM Review 56.
 """
 cimport cython
 from libc.math cimport INFINITY, NAN, exp, expm1, fabs, frexp, lgamma, log, log1p, sqrt
@@ -25,8 +31,10 @@ cdef extern from "portable.h":
 
 
 cdef enum:
-    MAX_NODES = 2048
+    NODE_ROOM = 2048
     BLOCK = 32  # nodes that are reweighed together: enough for a normal peak
+    STREAK = 8  # states one draw apart after which they are taken for a path
+    DRIFT = 12  # along a path, nodes serve until n or k has grown by one part in this many
 
 cdef double DEPTH = 48  # nodes reach this far below the mode, in logs
 cdef double EDGE = 1e-15  # reweighed nodes serve while the two at the ends hold less than this
@@ -41,10 +49,11 @@ cdef struct Peak:
 cdef struct Grid:
     Peak peak
     int size
-    double weights[MAX_NODES]
+    double weights[NODE_ROOM]
     # x, g and x g over their values at the mode: the effect of one more in n, in k and in both.
-    double factors[3][MAX_NODES]
-    double log_x[MAX_NODES]
+    double factors[3][NODE_ROOM]
+    double log_x[NODE_ROOM]
+    double log_clocks[NODE_ROOM]
 
 
 cdef inline double softplus(double y) noexcept nogil:
@@ -54,7 +63,7 @@ cdef inline double softplus(double y) noexcept nogil:
 cdef Peak find_peak(double s, double beta, double n, double k) noexcept nogil:
     """Solve n / u + s k = s g in logs, by Newton steps within a bracket."""
     cdef Peak peak
-    cdef double y = log(n / (s * beta)), low = -INFINITY, high = INFINITY, small, pull, push
+    cdef double y = log(n / (s * beta)), low = -INFINITY, high = INFINITY, small, rise, fall
     cdef int _
     if y > 0:
         y /= 1 + s
@@ -66,15 +75,15 @@ cdef Peak find_peak(double s, double beta, double n, double k) noexcept nogil:
         peak.y, peak.clock = y, beta * exp(s * (max(y, 0) + log1p(small)))
         peak.x = (1 if y > 0 else small) / (1 + small)
         peak.rest = (small if y > 0 else 1) / (1 + small)
-        pull, push = n * peak.rest + s * k * peak.x, s * peak.clock * peak.x
-        peak.curvature = (n - s * k) * peak.x * peak.rest + push * (peak.rest + s * peak.x)
-        if fabs(pull - push) < 0.1 * sqrt(peak.curvature):
+        rise, fall = n * peak.rest + s * k * peak.x, s * peak.clock * peak.x
+        peak.curvature = (n - s * k) * peak.x * peak.rest + fall * (peak.rest + s * peak.x)
+        if fabs(rise - fall) < 0.1 * sqrt(peak.curvature):  # within a tenth of an sd
             break
-        if pull > push:
+        if rise > fall:
             low = y
         else:
             high = y
-        y += log(pull / push) / (n * peak.rest / pull + s * peak.x)
+        y += log(rise / fall) / (n * peak.rest / rise + s * peak.x)
         if not low < y < high:
             y = 0.5 * (low + high)
     return peak
@@ -109,7 +118,7 @@ cdef inline double step_for(double curvature, double cutoff_rate) noexcept nogil
     return 1 / sqrt(2 * curvature + 18 * cutoff_rate * cutoff_rate)
 
 
-cdef void lay(Grid *grid, double s, double beta, double n, double k) noexcept nogil:
+cdef void place_nodes(Grid *grid, double s, double beta, double n, double k) noexcept nogil:
     """Trapezoid nodes, those at the two ends first; `size` is 0 if they do not fit.
 
     At a small discount a wide peak meets a sharp shoulder near log n, and the step then grows
@@ -143,7 +152,7 @@ cdef void lay(Grid *grid, double s, double beta, double n, double k) noexcept no
             if place < 2:
                 break
             size, i = size + 1, i + direction
-            if size == MAX_NODES:
+            if size == NODE_ROOM:
                 return
     grid.size = size
 
@@ -217,19 +226,20 @@ cdef void fill_weights(
         if i:
             more_n, more_k = n[i] - n[i - 1], k[i] - k[i - 1]
         if more_n or more_k:
-            # Chance neighbours start no walk, so that their last bits do not depend on the batch.
+            # Reweighing changes the last bits. It waits for a streak, so that states which only
+            # happen to be neighbours get the same values in any batch.
             streak = streak + 1 if more_n | more_k == 1 else 0
             scale = 0
-            if streak > 8 and n[i] <= last_n and k[i] <= last_k:
+            if streak > STREAK and n[i] <= last_n and k[i] <= last_k:
                 scale = reweigh(&grid, grid.factors[more_n + 2 * more_k - 1], &moment)
             if scale > 0 and grid.weights[0] + grid.weights[1] < EDGE * scale:
                 unseen, total = s * grid.peak.clock * moment, scale
             else:
-                lay(&grid, s, beta, n[i] + 1.0, k[i])
+                place_nodes(&grid, s, beta, n[i] + 1.0, k[i])
                 unseen, total = s * mean_clock(&grid), 1
-                if streak >= 8:
+                if streak >= STREAK:
                     prepare_steps(&grid)
-                    last_n, last_k = n[i] + n[i] // 12, k[i] + k[i] // 12
+                    last_n, last_k = n[i] + n[i] // DRIFT, k[i] + k[i] // DRIFT
         share(s, n[i], k[i], unseen, total, &old[i], &new[i])
 
 
@@ -238,7 +248,7 @@ cdef double variance_at(double s, double beta, double n, double k) noexcept nogi
     cdef Grid grid
     cdef double total = 0, first = 0, second = 0, offset, seen = seen_weight(s, n, k)
     cdef int i
-    lay(&grid, s, beta, n, k)
+    place_nodes(&grid, s, beta, n, k)
     for i in range(grid.size):
         offset = expm1(grid.log_x[i])
         total += grid.weights[i]
@@ -278,7 +288,7 @@ cdef class Latent:
     """The integrals for one prior. They are NaN where the nodes do not fit."""
 
     cdef double s, beta
-    # For single calls, which hold the GIL: nodes at a round state, and the logs of their clocks.
+    # For single calls, which hold the GIL: the nodes at a round state.
     cdef int64_t round_n, round_k
     cdef Grid grid
 
@@ -292,16 +302,15 @@ cdef class Latent:
         """A and p_new. Nearby states share nodes, yet no result depends on the calls before it."""
         cdef int64_t round_n = round_down(n), round_k = min(round_down(k), round_n)
         cdef Grid *grid = &self.grid
-        cdef double *log_clocks = grid.factors[0]
         cdef double total = 0, moment = 0, edge = 0, weight, old = 0, new = 0
         cdef int i
         if round_n != self.round_n or round_k != self.round_k:
             self.round_n, self.round_k = round_n, round_k
-            lay(grid, self.s, self.beta, round_n + 1.0, round_k)
+            place_nodes(grid, self.s, self.beta, round_n + 1.0, round_k)
             for i in range(grid.size):
-                log_clocks[i] = log(grid.factors[1][i])
+                grid.log_clocks[i] = log(grid.factors[1][i])
         for i in range(grid.size):
-            weight = exp((n - round_n) * grid.log_x[i] + (k - round_k) * log_clocks[i])
+            weight = exp((n - round_n) * grid.log_x[i] + (k - round_k) * grid.log_clocks[i])
             weight *= grid.weights[i]
             total += weight
             moment += weight * grid.factors[1][i]
@@ -329,7 +338,7 @@ cdef class Latent:
         cdef Grid grid
         cdef double s = self.s, total = 0
         cdef int i
-        lay(&grid, s, self.beta, n, k)
+        place_nodes(&grid, s, self.beta, n, k)
         for i in range(grid.size):
             total += grid.weights[i]
         cdef double y = grid.peak.y
@@ -338,10 +347,10 @@ cdef class Latent:
         top -= log_rising((n - k) + (1 - s), (k - 1) + s) + lgamma(1 - s)
         return top + log(total) if grid.size else NAN
 
-    def clock_rule(self, double n, double k):
+    def clock_nodes(self, double n, double k):
         """Nodes for the clock, and their weights, which sum to one."""
         cdef Grid grid
-        lay(&grid, self.s, self.beta, n, k)
+        place_nodes(&grid, self.s, self.beta, n, k)
         values = np.array([(grid.factors[1][i], grid.weights[i]) for i in range(grid.size)]).T
         return grid.peak.clock * values[0], values[1] / values[1].sum()
 

@@ -3,6 +3,10 @@
 #define SSP_PORTABLE_H
 
 #include <stdint.h>
+#include <stdlib.h>
+#if defined(__linux__)
+#include <sys/mman.h>
+#endif
 
 /* SSP_VECTORIZED compiles a function twice and picks the AVX2 copy at load time. */
 #if defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__) && !defined(__clang__) \
@@ -19,6 +23,16 @@
 #define SSP_RESTRICT __restrict
 #define ssp_prefetch(address) ((void)(address))
 #endif
+
+/* Zeroed memory for a hash table. From 2 MB on, huge pages spare it most misses of the TLB. */
+static inline void *ssp_new_table(size_t slots, size_t each) {
+    void *start = calloc(slots, each);
+#if defined(MADV_HUGEPAGE)
+    if (start && (slots * each) >> 21)
+        madvise((void *)((uintptr_t)start & ~(uintptr_t)4095), slots * each, MADV_HUGEPAGE);
+#endif
+    return start;
+}
 
 static inline int ssp_count_bits(uint64_t word) {
     word -= (word >> 1) & 0x5555555555555555ULL;

@@ -1,7 +1,13 @@
 """Random variates that stay exact up to n = 2**53.
 
 NumPy's binomial and Poisson samplers lose their law near 1e14. These split a large count at an
-order statistic (Devroye 1986, chapter X), which takes O(log log n) gamma variates.
+order statistic, which takes O(log log n) gamma variates.
+
+References
+----------
+Devroye (1986), Non-Uniform Random Variate Generation, chapter X.
+Marsaglia and Tsang (2000), A simple method for generating gamma variables, ACM Transactions on
+Mathematical Software 26.
 """
 cimport cython
 from libc.math cimport exp, log, log1p, sqrt
@@ -165,7 +171,7 @@ cdef class Stream:
         self.rng.a, self.rng.b, self.rng.c = generator.bit_generator.random_raw(3).tolist()
         self.rng.counter = 1
         cdef int _
-        for _ in range(12):
+        for _ in range(12):  # mixes the seed, as numpy.random.SFC64 does
             next_word(&self.rng)
 
     @property

@@ -44,7 +44,7 @@ OUTCOMES = {
     "simulate(prior, truth, 1e15, 1e6)": "InfeasibleError",
     "simulate(prior, truth, 1e13 + 1, method='stream')": "InfeasibleError",
     "simulate(prior, truth, 2**53)": "done",
-    "simulate(prior, truth, 2**53 + 1)": "ValueError",
+    "simulate(prior, truth, 2**53 + 1)": "InfeasibleError",
     "diagnose(prior, Tally.from_spectrum({1: 2**53}))": "done",
     "DirichletProcess(10).sample_counts(2**53)": "done",
 }

@@ -5,6 +5,7 @@ make its help, `add_arguments(parser)` declares its options, and `run(args)` doe
 """
 
 import argparse
+import errno
 import os
 import sys
 import textwrap
@@ -106,7 +107,10 @@ def _cause(error: Exception) -> object:
     if isinstance(error, MemoryError):
         return "out of memory; try a smaller size"
     if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+        # Every file that ssp writes is named in its errors, which leaves only this.
+        unnamed = "standard output" if error.errno in (errno.ENOSPC, errno.EFBIG) else None
+        name = error.filename or unnamed
+        return f"{name}: {error.strerror}" if name else error.strerror
     return error
 
 

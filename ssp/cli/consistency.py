@@ -6,7 +6,6 @@ Nothing is simulated. Without --base, the base is taken to differ from the truth
 import argparse
 
 from ssp.cli import options, output
-from ssp.plots.style import save
 
 EXAMPLES = """\
 ssp consistency --prior "pitman-yor(0.5, 10)" --base "norm(0, 1)" \\
@@ -25,7 +24,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from ssp.diagnostics.consistency import consistency
 
-    verdict = consistency(options.prior_of(args), options.truth_of(args))
-    if args.plot:
-        save(verdict.plot(), args.plot)
-    print(output.to_json(verdict.to_dict()) if args.json else verdict.summary())
+    output.present(consistency(options.prior_of(args), options.truth_of(args)), args)

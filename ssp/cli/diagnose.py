@@ -3,12 +3,13 @@ whether that share is falling, and what follows for this prior.
 """
 
 import argparse
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ssp.cli import options, output, reading
-from ssp.plots.style import COLORS, save
+from ssp.plots.style import COLORS, draw_to_file
 from ssp.support.progress import Progress
 from ssp.support.text import paragraph, table
 
@@ -49,10 +50,10 @@ def run(args: argparse.Namespace) -> None:
     if args.plot:
         from ssp.plots.diagnosis import plot_diagnoses
 
-        save(plot_diagnoses(reports), args.plot)
+        draw_to_file(partial(plot_diagnoses, reports), args.plot)
     if args.json:
         rows = [_as_row(name, samples[name], result) for name, result in results.items()]
-        output.print_json({"prior": repr(prior), "samples": rows})
+        print(output.to_json({"prior": repr(prior), "samples": rows}))
     elif len(results) == 1:
         print(next(iter(reports.values())).summary(remarks=False))  # the reader has given them
     else:

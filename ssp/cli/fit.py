@@ -6,16 +6,18 @@ fitted, with intervals, and makes the forecasts. Each sample of a table gets a r
 
 import argparse
 import math
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ssp.cli import options, output, reading
-from ssp.cli.fit_rows import Amount, Row, Survey, fit_each, flatten
+from ssp.inference.fit import space_of
+from ssp.inference.summarize import Amount, Answers, Questions
+from ssp.plots.style import draw_to_file
 from ssp.support.checks import check_number
 from ssp.support.text import paragraph, show, table
 
 if TYPE_CHECKING:
     from ssp.data.tally import Tally
-    from ssp.priors.gibbs.chart import Chart
 
 EXAMPLES = """\
 ssp fit survey.csv --plot survey.png
@@ -45,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=0.99,
         help="say how many further draws bring P(new) down to 1 minus this (default: 0.99)",
     )
-    add("--workers", type=options.size, metavar="N", help="processes (default: every core)")
+    options.add_workers(parser, "processes")
     options.add_seed(parser)
     options.add_json(parser)
     options.add_plot(parser)
@@ -73,59 +75,50 @@ def _draws(text: str) -> Amount:
     return Amount(text, draws=options.size(text))
 
 
-def _chart(family: str | None) -> "Chart | None":
-    from ssp.inference.fit import chart_of
-
-    return None if family is None else chart_of(family)
-
-
 def run(args: argparse.Namespace) -> None:
     amounts = tuple(dict.fromkeys(args.predict or _amounts("1x,9x")))
     coverage = check_number("--coverage", args.coverage, 0, 1)
-    survey = Survey(_chart(args.family), amounts, coverage, args.seed)
+    space = None if args.family is None else space_of(args.family)
+    questions = Questions(space, amounts, coverage, args.seed)
     samples = reading.read_samples(args, keep_bad=True)
     if len(samples) == 1:
-        rows, report = _fit_alone(survey, *next(iter(samples.items())), args.plot)
+        rows, report = _fit_alone(questions, *next(iter(samples.items())), args.plot)
     elif args.plot:
         raise ValueError("a figure shows one sample; pass --sample NAME or --pool")
     else:
-        rows = fit_each(survey, samples, args.workers)
+        rows = questions.rows(samples, args.workers)
         if all(row["error"] for row in rows):
             raise ValueError(f"no sample could be fitted; the first: {rows[0]['error']}")
-        report = _overview(survey, rows, args.out)
+        report = _overview(questions, rows, args.out)
     if args.out:
-        _save(args.out, survey, rows)
-    if args.json:
-        output.print_json({"samples": rows})
-    else:
-        print(report)
+        output.write_columns(args.out, questions.columns(rows), as_json={"samples": rows})
+    print(output.to_json({"samples": rows}) if args.json else report)
 
 
 def _fit_alone(
-    survey: Survey, name: str, sample: "Tally | ValueError", plot: str | None
-) -> tuple[list[Row], str]:
+    questions: Questions, name: str, sample: "Tally | ValueError", plot: str | None
+) -> tuple[list[Answers], str]:
     if isinstance(sample, ValueError):
         raise sample
-    result = survey.fit(sample.to_spectrum(), sample.remarks)
-    row = {"name": name, **survey.row(result)}
+    result = questions.fit(sample.to_spectrum(), sample.remarks)
+    row = {"name": name, **questions.row(result)}
     if plot:
-        from ssp.plots.style import save
-
-        save(result.plot(max(forecast["m"] for forecast in row["forecasts"]) or None), plot)
+        furthest = max(forecast["m"] for forecast in row["forecasts"])
+        draw_to_file(partial(result.plot, furthest or None), plot)
     summary = result.summary(data_remarks=False)  # the reader has given them
-    return [row], "\n\n".join([summary, *_outlook(survey, row)])
+    return [row], "\n\n".join([summary, *_forecasts(questions, row)])
 
 
-def _outlook(survey: Survey, row: Row) -> list[str]:
-    from ssp.inference.forecaster import Check
-
+def _forecasts(questions: Questions, row: Answers) -> list[str]:
     header = ["more draws", "new species", "95% from", "to", "P(new) then"]
     rows = [
         [item["m"], item["mean"], *item["interval"], item["prob_new"]] for item in row["forecasts"]
     ]
-    method = "with no family assumed" if survey.chart is None else f"under {survey.chart.name}"
+    method = (
+        "with no family assumed" if questions.space is None else f"under {questions.space.name}"
+    )
     parts = [f"Forecast {method}", table([header, *rows], ">")]
-    goal, size = f"A coverage of {survey.coverage:g}", row["sample_size"]
+    goal, size = f"A coverage of {questions.coverage:g}", row["sample_size"]
     if size is None:
         parts.append(f"{goal} is out of reach: it would take over 2**53 draws.")
     else:
@@ -133,11 +126,11 @@ def _outlook(survey: Survey, row: Row) -> list[str]:
     if max(size or 0, *(item["m"] for item in row["forecasts"])) > _FAR * row["n"]:
         parts.append(f"Figures past {_FAR} times the sample rest more on the model than the data.")
     if check := row["check"]:
-        parts.append(repr(Check(*(check[name] for name in Check.__match_args__))))
+        parts.append(check.summary())
     return parts
 
 
-def _overview(survey: Survey, rows: list[Row], saved: str | None) -> str:
+def _overview(questions: Questions, rows: list[Answers], saved: str | None) -> str:
     fitted = [row for row in rows if not row["error"]]
     failures = [
         paragraph(f"No fit for {row['name']}: {row['error']}") for row in rows if row["error"]
@@ -145,7 +138,7 @@ def _overview(survey: Survey, rows: list[Row], saved: str | None) -> str:
     if saved:
         return "\n".join([paragraph(f"Saved {len(rows):,} rows in {saved}."), *failures])
     header = ["sample", "n", "species", "family", "P(new)"]
-    lines: list[list[Any]] = [header + [f"new in {amount.text}" for amount in survey.amounts]]
+    lines: list[list[Any]] = [header + [f"new in {amount.text}" for amount in questions.amounts]]
     for row in fitted:
         forecasts = [
             "{} [{:,}, {:,}]".format(show(item["mean"]), *item["interval"])
@@ -154,13 +147,3 @@ def _overview(survey: Survey, rows: list[Row], saved: str | None) -> str:
         lines.append([row[key] for key in ("name", "n", "k", "family", "prob_new")] + forecasts)
     key = "Brackets hold 95% intervals. --sample NAME gives a full report, --out FILE every column."
     return "\n\n".join([table(lines), key, *failures])
-
-
-def _save(path: str, survey: Survey, rows: list[Row]) -> None:
-    if path.lower().endswith(".json"):
-        output.write_json(path, {"samples": rows})
-        return
-    flat = [flatten(survey, row) for row in rows]
-    fullest = max(flat, key=len)
-    header = list(fullest)
-    output.write_csv(path, header, ([row.get(key) for key in header] for row in flat))

@@ -5,15 +5,13 @@ for several columns. With --base, the means come from that law and share one var
 """
 
 import argparse
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ssp.cli import options
-from ssp.cli.output import print_json, write_columns
+from ssp.cli.output import present, write_columns
 from ssp.cli.reading import add_file_arguments
-from ssp.plots.style import save
-
-if TYPE_CHECKING:
-    from ssp.mixtures.result import MixtureFit
+from ssp.io.measurements import read_named
+from ssp.io.options import Options
 
 EXAMPLES = """\
 ssp mixture velocities.txt --plot velocities.png
@@ -40,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     ]:
         text = f"{meaning} (default: {default})"
         add(f"--{name}", type=options.size, default=default, metavar="N", help=text)
-    add("--workers", type=options.size, metavar="N", help="threads (default: one for each core)")
+    options.add_workers(parser)
     options.add_seed(parser)
     options.add_json(parser)
     options.add_out(parser, "save each point and its cluster as CSV")
@@ -51,28 +49,25 @@ def _read(args: argparse.Namespace) -> Any:
     """A series or a data frame, under the file's own names where they tell the columns apart."""
     import pandas as pd
 
-    from ssp.data.files.options import Options
-    from ssp.data.measurements import read_named
-
     columns = tuple(args.column or ())
     reading = Options(
-        sheet=args.sheet, delimiter=args.delimiter, header=args.header, columns=columns
+        sheet=args.sheet,
+        delimiter=args.delimiter,
+        header=args.header,
+        encoding=args.encoding,
+        columns=columns,
     )
     values, names = read_named(args.file, reading)
     if len(set(names) - {""}) < len(names):
-        names = [f"column {column}" if column.isdecimal() else column for column in columns] or [
-            "x"
-        ]
-    return (
-        pd.Series(values, name=names[0])
-        if values.ndim == 1
-        else pd.DataFrame(values, columns=names)
-    )
+        names = [f"column {column}" if column.isdecimal() else column for column in columns]
+    if values.ndim == 1:
+        return pd.Series(values, name=names[0] if names else "x")
+    return pd.DataFrame(values, columns=names)
 
 
 def run(args: argparse.Namespace) -> None:
     from ssp.mixtures.fit import fit_mixture
-    from ssp.mixtures.kernels import CommonVariance
+    from ssp.mixtures.kernels.common_variance import CommonVariance
 
     prior: Any = options.prior_of(args)
     x = _read(args)
@@ -85,21 +80,4 @@ def run(args: argparse.Namespace) -> None:
         while name in mix.names:
             name += "_"
         write_columns(args.out, {**dict(zip(mix.names, mix.data.T, strict=True)), name: mix.labels})
-    if args.plot:
-        save(mix.plot(), args.plot)
-    if args.json:
-        print_json(_record(mix))
-    else:
-        print(mix.summary())
-
-
-def _record(mix: "MixtureFit") -> dict[str, Any]:
-    law = mix.num_clusters_law
-    counts = range(law.support()[0], law.support()[1] + 1)
-    names = ["n", "names", "prior", "rhat", "ess", "converged", "labels", "num_clusters"]
-    return {
-        **{name: getattr(mix, name) for name in names},
-        "kernel": {"name": type(mix.kernel).__name__, **vars(mix.kernel)},
-        "num_clusters_law": dict(zip(counts, law.pmf(counts), strict=True)),
-        "clusters": mix.to_frame().to_dict("records"),
-    }
+    present(mix, args)

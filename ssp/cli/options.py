@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ssp.expressions.syntax import parse_number
 from ssp.plots.style import figure_format
+from ssp.support.files import is_stream
 
 if TYPE_CHECKING:
     from ssp.data.truth import Truth
@@ -46,12 +47,16 @@ def add_seed(parser: Any) -> None:
     parser.add_argument("--seed", type=seed, metavar="N", help="makes the result repeatable")
 
 
+def add_workers(parser: Any, kind: str = "threads") -> None:
+    parser.add_argument("--workers", type=size, metavar="N", help=f"{kind} (default: one a core)")
+
+
 def add_json(parser: Any) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object, not a report")
 
 
 def add_plot(parser: Any) -> None:
-    """--plot, for `ssp.plots.style.save`."""
+    """--plot, for `output.present`."""
     parser.add_argument(
         "--plot", type=figure_path, metavar="FILE", help="save a figure: .png, .pdf or .svg"
     )
@@ -111,15 +116,15 @@ class OutputPath(str):
 def output_path(text: str) -> OutputPath:
     """Refuses now what could not be written after the work."""
     path = Path(os.path.realpath(text))
-    is_stream = os.path.exists(text) and not os.path.isfile(text)
+    streamed = is_stream(text)
     if text == "-":
         problem = "give a file name"
     elif path.is_dir() or text.endswith(("/", os.sep)):
         problem = "it is a folder"
-    elif not is_stream and not path.parent.is_dir():
+    elif not streamed and not path.parent.is_dir():
         problem = f"there is no folder {path.parent}"
     elif (os.path.exists(text) and not os.access(text, os.W_OK)) or not (
-        is_stream or os.access(path.parent, os.W_OK)
+        streamed or os.access(path.parent, os.W_OK)
     ):
         problem = "permission denied"
     else:
@@ -136,7 +141,6 @@ def text_path(text: str) -> OutputPath:
 
 
 def figure_path(text: str) -> OutputPath:
-    os.environ["MPLBACKEND"] = "agg"  # a command opens no window
     try:
         figure_format(text)
     except ValueError as error:

@@ -1,47 +1,48 @@
-"""Results as strict JSON, and as CSV in which text stays text."""
+"""Results as a report, as strict JSON, and as CSV in which text stays text."""
 
+import argparse
 import csv
 import io
 import json
-import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
+from ssp.plots.style import draw_to_file
 from ssp.support.files import atomic_write
+from ssp.support.result import plain
 from ssp.support.text import printable
 
 
 def to_json(value: Any) -> str:
-    """Arrays become lists, numbers that are not finite null, and other objects their text."""
-    return json.dumps(_plain(value), allow_nan=False)
+    return json.dumps(plain(value), allow_nan=False)
 
 
-def print_json(value: Any) -> None:
-    print(to_json(value))
+def present(result: Any, args: argparse.Namespace) -> None:
+    """Save the --plot of a result, and print its summary or, for --json, its `to_dict`."""
+    if args.plot:
+        draw_to_file(result.plot, args.plot)
+    print(to_json(result) if args.json else result.summary())
 
 
-def write_json(path: str, value: Any) -> None:
+def write_columns(path: str, columns: Mapping[str, Any], as_json: Any = None) -> None:
+    """Columns of one length, as CSV or, by the name's ending, as TSV or JSON.
+
+    None and NaN become empty cells. JSON holds `as_json` if that is given.
+    """
+    suffix = Path(path).suffix.lower()
     with atomic_write(path) as file:
-        file.write(f"{to_json(value)}\n".encode())
-
-
-def write_csv(path: str, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
-    """None and NaN become empty cells."""
-    with atomic_write(path) as file:
+        if suffix == ".json":
+            file.write(f"{to_json(columns if as_json is None else as_json)}\n".encode())
+            return
         text = io.TextIOWrapper(file, "utf-8", newline="")
-        writer = csv.writer(text, lineterminator="\n")
-        writer.writerow(map(_cell, header))
-        writer.writerows(map(_cell, row) for row in rows)
+        delimiter = "\t" if suffix in (".tsv", ".tab") else ","
+        writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
+        writer.writerow(map(_cell, columns))
+        writer.writerows(
+            map(_cell, row) for row in zip(*map(_values, columns.values()), strict=True)
+        )
         text.detach()
-
-
-def write_columns(path: str, columns: Mapping[str, Any]) -> None:
-    """Named columns of one length, as CSV; or as a JSON object if the path ends in .json."""
-    if str(path).lower().endswith(".json"):
-        write_json(path, columns)
-        return
-    values = [_values(column) for _, column in columns.items()]
-    write_csv(path, list(columns), zip(*values, strict=True))
 
 
 def _values(column: Any) -> Iterator[Any]:
@@ -49,20 +50,6 @@ def _values(column: Any) -> Iterator[Any]:
     for start in range(0, len(column), 4096):
         block = column[start : start + 4096]
         yield from block.tolist() if hasattr(block, "tolist") else block
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if value is None or isinstance(value, int | str):
-        return value
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if not hasattr(value, "tolist"):
-        return str(value)
-    return value.tolist() if value.dtype.kind in "iu" else _plain(value.tolist())
 
 
 def _cell(value: Any) -> Any:

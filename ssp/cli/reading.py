@@ -5,10 +5,10 @@ import sys
 from dataclasses import fields
 from typing import Any, Literal, overload
 
-from ssp.data.files.options import DELIMITERS, FORMATS, ORIENTATIONS, Options, listed, quoted
-from ssp.data.reader import gather_remarks, good_samples, read_each
 from ssp.data.tally import Tally
-from ssp.support.text import printable
+from ssp.io.counts import gather_remarks, good_samples, read_each
+from ssp.io.options import DELIMITERS, FORMATS, ORIENTATIONS, Options
+from ssp.support.text import listed, printable, quoted
 
 _OPTIONS = {field.name for field in fields(Options)} - {"columns"}
 
@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_file_arguments(parser: argparse.ArgumentParser) -> Any:
-    """FILE, and the options for `sheet`, `delimiter` and `header`; returns their group."""
+    """FILE, and the options for the file's own form; returns their group."""
     parser.add_argument("file", metavar="FILE", help="text, compressed text, a spreadsheet, or -")
     group = parser.add_argument_group("reading the file (needed only where it is ambiguous)")
     group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
@@ -40,6 +40,7 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> Any:
     group.add_argument(
         "--header", type=_yes_or_no, metavar="{yes,no}", help="whether the first row holds names"
     )
+    group.add_argument("--encoding", metavar="NAME", help="of a text file, such as shift_jis")
     return group
 
 

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from ssp.cli import options, output
-from ssp.priors.feasibility import check_labels
 from ssp.support.files import atomic_write
+from ssp.support.limits import MAX_LABELS
 from ssp.support.progress import Progress
-from ssp_core.digits import lines
+from ssp_core.data.digits import lines
 
 EXAMPLES = """\
 ssp sample --prior "dirichlet(10)" -n 1e6 > labels.txt
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     prior = options.prior_of(args)
     if not args.counts:
-        check_labels(args.n, "--counts")
+        MAX_LABELS.check(args.n, "use --counts")
     kind = "counts" if args.counts else "labels" if prior.base is None else "values"
     draw = {"counts": prior.sample_counts, "labels": prior.sample_labels, "values": prior.sample}
     numbers: Any = draw[kind](args.n, rng=args.seed)

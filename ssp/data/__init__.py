@@ -1,1 +1,1 @@
-"""Samples and truths."""
+"""Samples and truths, in memory."""

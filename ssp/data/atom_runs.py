@@ -15,7 +15,7 @@ LISTED = 512
 _VARIATION = 0.01
 # No sample of 2**53 draws reaches a stretch with less mass.
 _NEGLIGIBLE = 1e-25
-_MAX_RUNS = 1_000_000
+_MOST_RUNS = 1_000_000  # after which halving stops, and the caller finds mass missing
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ class AtomRuns:
         edges = np.unique(np.clip(np.concatenate([below, above, above[-1:] + 1]), low, high + 1))
         starts, widths = edges[:-1], np.diff(edges)
         finished: list[tuple[Floats, Floats, Floats]] = []
-        while starts.size and starts.size + sum(part[0].size for part in finished) < _MAX_RUNS:
+        while starts.size and starts.size + sum(part[0].size for part in finished) < _MOST_RUNS:
             middle = widths // 2
             weights = pmf(starts + np.stack([0 * widths, middle, widths - 1]))
             least, most = weights.min(axis=0), weights.max(axis=0)
@@ -111,7 +111,7 @@ class AtomRuns:
 
 def _reach(pmf: Callable[[Floats], Floats], centre: float, direction: int) -> Floats:
     """Points ever wider apart, from the centre out to where the mass has faded."""
-    far = np.floor(LISTED * np.exp2(np.arange(64 * 190) / 64))
+    far = np.floor(LISTED * np.exp2(np.arange(64 * 190) / 64))  # 64 an octave, out to 1e60
     faded = np.append(~(pmf(centre + direction * far[::64]) * far[::64] > _NEGLIGIBLE), True)
     return centre + direction * np.append(
         np.arange(LISTED, dtype=np.float64), far[: 64 * np.argmax(faded) + 1]

@@ -3,13 +3,13 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ssp.data.batches import count
+from ssp.support.arrays import Mask
 
 
 class _AtomSet(frozenset[Any]):
-    def is_atom(self, values: np.ndarray) -> NDArray[np.bool_]:
+    def is_atom(self, values: np.ndarray) -> Mask:
         return np.fromiter(map(self.__contains__, values.tolist()), bool, values.size)
 
 

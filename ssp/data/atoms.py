@@ -5,15 +5,15 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ssp.data.atom_runs import LISTED, AtomRuns
 from ssp.data.distribution import Distribution
-from ssp.support.arrays import Floats
-from ssp.support.checks import MAX_SIZE, check_number
+from ssp.support.arrays import Floats, Generator, Mask
+from ssp.support.checks import check_number
+from ssp.support.limits import MAX_SIZE
 
 # The most mass that a law may put where floats no longer tell whole numbers apart.
-_MAX_FAR_MASS = 1e-6
+_FAR_MASS = 1e-6
 
 
 class ListedAtoms:
@@ -25,10 +25,10 @@ class ListedAtoms:
         self.count: float = order.size
         self.runs = AtomRuns.listed(values[order] + 0.0, weights[order] / (weights.sum() or 1))
 
-    def holds(self, values: Floats) -> NDArray[np.bool_]:
+    def holds(self, values: Floats) -> Mask:
         return np.isin(values, self.runs.starts)
 
-    def sample(self, size: int, generator: np.random.Generator) -> Floats:
+    def sample(self, size: int, generator: Generator) -> Floats:
         return generator.choice(self.runs.starts, size, p=self.runs.masses)
 
 
@@ -47,7 +47,7 @@ class LatticeAtoms:
         self.count: float = int(near) if near == 1 or high - low <= LISTED else high - low + 1
         runs = AtomRuns.tabulated(self._pmf, low, centre, high, shift)
         within = np.diff(runs.cdf(np.array([-MAX_SIZE, MAX_SIZE], float)))[0]
-        if not abs(1 - within) <= _MAX_FAR_MASS:
+        if not abs(1 - within) <= _FAR_MASS:
             raise ValueError(
                 f"the weights of {law} sum to {within:.7g}, not 1, between -2**53 and 2**53, past"
                 " which floats merge atoms; use a law with a lighter and smooth tail, or a mapping"
@@ -58,17 +58,16 @@ class LatticeAtoms:
         with np.errstate(all="ignore"):
             return np.nan_to_num(self._law.law.pmf(points))
 
-    def _has_weight(self, points: Floats) -> NDArray[np.bool_]:
-        with np.errstate(all="ignore"):
-            return np.asarray(self._law.law.logpmf(points) > -np.inf)
+    def _has_weight(self, points: Floats) -> Mask:
+        return self._law.log_density(points) > -np.inf
 
-    def holds(self, values: Floats) -> NDArray[np.bool_]:
+    def holds(self, values: Floats) -> Mask:
         whole = np.round(values - self._shift)
         found = np.asarray(np.isfinite(whole) & (whole + self._shift == values))
         found[found] = self._has_weight(whole[found])
         return found
 
-    def sample(self, size: int, generator: np.random.Generator) -> Floats:
+    def sample(self, size: int, generator: Generator) -> Floats:
         return self._law.sample(size, generator) + self._shift
 
 

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from ssp.support.arrays import Ints
-from ssp.support.checks import MAX_SIZE
-from ssp.support.threads import stop_if_cancelled
-from ssp_core.tally import Counter
+from ssp.support.checks import refuse_masked
+from ssp.support.limits import MAX_SIZE, InfeasibleError
+from ssp.support.parallel import checkpoint
+from ssp_core.data.tally import Counter
 
 _SLICE = 1 << 15  # converted at a time, so that the copy stays in the cache
 
@@ -28,7 +29,7 @@ def count(observations: Any, times: Ints | None = None, into: Counter | None = N
             counter._count_objects(part, weights)
         else:
             _count_array(counter, part, weights)
-        stop_if_cancelled()
+        checkpoint()
     return counter
 
 
@@ -75,12 +76,12 @@ def _slices(observations: Any) -> Iterable[Any]:
 
 
 def _vector(name: str, values: Any) -> np.ndarray:
-    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
-        raise ValueError(f"{name} holds a missing (masked) value; leave it out with .compressed()")
+    refuse_masked(name, values)
     array = np.asarray(values)
     if array.ndim != 1 and array.shape[1:] != (1,):
         raise ValueError(
-            f"{name} must have one dimension, got shape {array.shape}; take one row or column"
+            f"{name} must have one dimension, got shape {array.shape}; take one row or column, or"
+            " for pairs of a value and its count, use Tally.from_counts(dict(...))"
         )
     return array.reshape(-1)
 
@@ -113,7 +114,7 @@ def _check_count(name: str, value: Any) -> None:
     if isinstance(value, bool) or not isinstance(value, Real):
         raise TypeError(f"{name} must hold numbers, got {reprlib.repr(value)}")
     if not (0 <= value <= MAX_SIZE and value == math.floor(value)):  # type: ignore[operator]
-        raise ValueError(
+        raise (InfeasibleError if MAX_SIZE < value < math.inf else ValueError)(  # type: ignore[operator]
             f"{name} must hold whole numbers from 0 to 2**53, got {value}; raw counts are needed,"
             " not proportions or normalized values"
         )
@@ -122,12 +123,13 @@ def _check_count(name: str, value: Any) -> None:
 def check_total(name: str, rough: float, exact: int) -> None:
     """`rough` is a sum in floats, and `exact` the same sum in integers that may have wrapped."""
     if rough > 2 * MAX_SIZE or exact > MAX_SIZE:
-        raise ValueError(f"{name} must total at most 2**53 observations, got {rough:.6g}")
+        raise InfeasibleError(f"{name} must total at most 2**53 observations, got {rough:.6g}")
 
 
 def has_labels(counts: Any) -> bool:
-    """Whether this is a pandas Series whose index is more than row numbers."""
+    """Whether this is a pandas object whose index is more than row numbers."""
     index = getattr(counts, "index", None)
     if index is None or not hasattr(index, "dtype"):
         return False
-    return index.name is not None or index.dtype.kind not in "iu"
+    from_value_counts = str(getattr(counts, "name", "")) == "count" and not hasattr(index, "step")
+    return from_value_counts or index.name is not None or index.dtype.kind not in "iu"

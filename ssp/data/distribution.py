@@ -1,6 +1,5 @@
 """One face for SciPy's frozen and new-style distributions."""
 
-import copyreg
 import reprlib
 from dataclasses import dataclass
 from typing import Any
@@ -8,22 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ssp.support.arrays import Floats
-
-
-def _mend_pickles_of_normal() -> None:
-    """SciPy's Normal(mu=5), alone or inside another law, is unpickled as a standard normal.
-
-    Its `__new__` picks that class when given no arguments. This makes copies keep their class.
-    """
-    from scipy.stats import Normal
-
-    copyreg.pickle(Normal, lambda law: (object.__new__, (Normal,), vars(law)))
+from ssp.support.arrays import Floats, Generator
+from ssp.support.pickling import Restorable
 
 
 @dataclass(frozen=True)
-class Distribution:
-    """Wraps `law`, the user's object; `pdf`, `logpdf`, `pmf` and `logpmf` are called on that."""
+class Distribution(Restorable):
+    """Wraps `law`, the user's object."""
 
     law: Any
 
@@ -56,8 +46,6 @@ class Distribution:
         if getattr(getattr(law, "dist", law), "name", None) == "vonmises":
             raise ValueError(f"{name} must be a law on the line, not the circle; use vonmises_line")
         wrapped = cls(law)
-        if not wrapped._classic:
-            _mend_pickles_of_normal()
         with np.errstate(all="ignore"):
             low, high = law.support()
             if np.ndim(low) or np.ndim(high):
@@ -90,7 +78,20 @@ class Distribution:
     def quantile(self, p: ArrayLike) -> Floats:
         return np.asarray((self.law.ppf if self._classic else self.law.icdf)(p), dtype=np.float64)
 
-    def sample(self, size: int, rng: np.random.Generator) -> Floats:
+    def log_density(self, x: Floats) -> Floats:
+        """The log pmf or pdf; minus infinity wherever SciPy gives NaN."""
+        with np.errstate(all="ignore"):
+            logs = np.asarray((self.law.logpmf if self.discrete else self.law.logpdf)(x), float)
+        return np.where(np.isnan(logs), -np.inf, logs)
+
+    def mass_between(self, lows: Any, highs: Floats) -> Floats:
+        """In the right tail, differences of the survival function keep the digits."""
+        below = self.cdf(lows)
+        if (below < 0.5).all():
+            return self.cdf(highs) - below
+        return np.where(below < 0.5, self.cdf(highs) - below, self.sf(lows) - self.sf(highs))
+
+    def sample(self, size: int, rng: Generator) -> Floats:
         if self._classic:
             return np.asarray(self.law.rvs(size=size, random_state=rng), dtype=np.float64)
         return np.asarray(self.law.sample(size, rng=rng), dtype=np.float64)

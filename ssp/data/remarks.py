@@ -31,6 +31,6 @@ def pooled_bin(spectrum: Spectrum) -> int | None:
     if len(species) < 3:
         return None
     before = max(species[-3:-1])
-    # The square root of a Poisson count has a standard deviation of one half.
+    # Half as high again, and by 3.5 sds: the root of a Poisson count has an sd of one half.
     stands_out = species[-1] > 1.5 * before and species[-1] ** 0.5 > before**0.5 + 1.75
     return last if stands_out else None

@@ -1,6 +1,7 @@
 """What an exchangeable prior sees of a sample."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -61,6 +62,15 @@ class NestedSets:
     cells: Ints
     base_mass: Floats
 
+    @property
+    def spectrum(self) -> Spectrum:
+        return Spectrum.tallied(self.counts, self.species)
+
+    @property
+    def cell_masses(self) -> Floats:
+        """ν of each cell, the outside last."""
+        return np.maximum(np.diff(self.base_mass, prepend=0, append=1), 0)
+
     def cell_sums(self, per_species: Floats) -> Floats:
         """The total in each cell, the outside last, of a value given for each group."""
         totals = np.bincount(self.cells, per_species * self.species, self.base_mass.size + 1)
@@ -76,7 +86,7 @@ class NestedSets:
 
 
 @dataclass(frozen=True, eq=False)
-class Samples:
+class SampleBatch:
     """Many samples, none empty, among the same `num_sets` nested sets.
 
     Their groups, as in `NestedSets`, lie end to end: `lengths[0]` of the first, and so on.
@@ -87,15 +97,18 @@ class Samples:
     cells: Ints
     lengths: Ints
     num_sets: int
-    starts: Ints = field(init=False)
-    k: Ints = field(init=False)
-    _bins: Ints = field(init=False)
 
-    def __post_init__(self) -> None:
-        starts = np.cumsum(self.lengths) - self.lengths
-        rows = np.repeat(np.arange(len(self)) * (self.num_sets + 1), self.lengths)
-        k = np.add.reduceat(self.species, starts)
-        vars(self).update(starts=starts, k=k, _bins=rows + self.cells)
+    @cached_property
+    def starts(self) -> Ints:
+        return np.cumsum(self.lengths) - self.lengths
+
+    @cached_property
+    def k(self) -> Ints:
+        return np.add.reduceat(self.species, self.starts)
+
+    @cached_property
+    def _bins(self) -> Ints:
+        return np.repeat(np.arange(len(self)) * (self.num_sets + 1), self.lengths) + self.cells
 
     def __len__(self) -> int:
         return self.lengths.size

@@ -11,11 +11,9 @@ from ssp.data.atom_set import as_atom_set
 from ssp.data.batches import check_total, count, has_labels, whole_counts
 from ssp.data.remarks import signs_of_damage
 from ssp.data.spectrum import Spectrum
-from ssp.support.arrays import Ints, read_only
-from ssp.support.errors import InfeasibleError
-from ssp_core.tally import Counter
-
-MAX_EXPANDED = 10**8
+from ssp.support.arrays import Ints, Mask, read_only
+from ssp.support.limits import MAX_LISTED_COUNTS
+from ssp_core.data.tally import Counter
 
 
 class Tally(Counter):
@@ -142,7 +140,7 @@ class Tally(Counter):
         return self._atoms is not None
 
     @property
-    def in_atoms(self) -> NDArray[np.bool_]:
+    def in_atoms(self) -> Mask:
         """For each species, whether its value lies in Z."""
         if self._atoms is None:
             return np.zeros(self.counts.size, bool)
@@ -231,14 +229,13 @@ def tally_of(values: np.ndarray, counts: Ints, atoms: Any = ()) -> Tally:
     return tally
 
 
-def tallies_of(values: np.ndarray, counts: Ints) -> Iterator[Tally]:
-    """A tally for each row of counts. They share one index of the values."""
+def tallies_of(values: np.ndarray, samples: Iterable[tuple[Ints, Ints]]) -> Iterator[Tally]:
+    """A tally for each pair of positions in `values` and positive counts. They share one index."""
     index = Counter()
-    words = index._words(values.tolist())
-    for row in counts:
-        seen = np.flatnonzero(row)
+    keys = index._keys(values.tolist())
+    for positions, counts in samples:
         tally = Tally()
-        tally._count_words(index, words[seen], whole_counts("counts", row[seen]))
+        tally._count_keys(index, keys[positions], whole_counts("counts", counts))
         yield tally
 
 
@@ -272,11 +269,7 @@ class _BareTally(Tally):
     def counts(self) -> Ints:
         if self._listed is not None:
             return self._listed.copy()
-        if self.k > MAX_EXPANDED:
-            raise InfeasibleError(
-                f"{self.k:,} species are too many to list (the limit is {MAX_EXPANDED:,});"
-                " use spectrum()"
-            )
+        MAX_LISTED_COUNTS.check(self.k, "use spectrum()")
         return self._spectrum.expand()
 
     def add(self, value: Hashable, /) -> NoReturn:

@@ -7,22 +7,29 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ssp.data.atom_runs import AtomRuns
 from ssp.data.atoms import LatticeAtoms, ListedAtoms, from_law, from_mapping
 from ssp.data.distribution import Distribution
-from ssp.support.arrays import Floats, Seed, unwrap
-from ssp.support.checks import check_number, check_points, check_rng, check_size
-from ssp.support.errors import InfeasibleError
+from ssp.support.arrays import Floats, Generator, Mask, Seed, unwrap
+from ssp.support.checks import (
+    check_number,
+    check_points,
+    check_rng,
+    check_size,
+    refuse_masked,
+    set_fields,
+)
+from ssp.support.limits import MAX_TRUTH_VALUES
+from ssp.support.pickling import Restorable
 
-MAX_VALUES = 10**9
 _ROUNDING = 1e-12
 _BLOCK = 2**18  # values drawn between chances for Ctrl-C
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
-class Truth:
+class Truth(Restorable):
     r"""The true distribution :math:`\sum_j q_j \delta(z_j) + \lambda \mu`.
 
     Parameters
@@ -70,7 +77,7 @@ class Truth:
             )
         if diffuse_mass == 1:
             table, _ = from_mapping({})
-        vars(self).update(atoms=atoms, diffuse=diffuse, diffuse_mass=diffuse_mass, _atoms=table)
+        set_fields(self, atoms=atoms, diffuse=diffuse, diffuse_mass=diffuse_mass, _atoms=table)
 
     def __repr__(self) -> str:
         return f"Truth({self})"
@@ -104,8 +111,9 @@ class Truth:
         """The atoms, with weights that sum to one."""
         return self._atoms.runs
 
-    def is_atom(self, values: ArrayLike) -> NDArray[np.bool_]:
+    def is_atom(self, values: ArrayLike) -> Mask:
         """Which values are atoms. What is not a number is not an atom."""
+        refuse_masked("values", values)
         array = np.asarray(values)
         if array.dtype.kind not in "biuf":
             items = np.asarray(values, dtype=object)
@@ -140,17 +148,13 @@ class Truth:
     def sample(self, n: float, *, rng: Seed = None) -> Floats:
         """n independent values."""
         n, generator = check_size("n", n), check_rng(rng)
-        if n > MAX_VALUES:
-            raise InfeasibleError(
-                f"n must be at most {MAX_VALUES:,} to hold every value, got {n:,};"
-                " simulate(prior, truth, n) keeps only counts"
-            )
+        MAX_TRUTH_VALUES.check(n, "simulate(prior, truth, n) keeps only counts")
         values = np.empty(n)
         for start in range(0, n, _BLOCK):
             self._fill(values[start : start + _BLOCK], generator)
         return values
 
-    def _fill(self, values: Floats, generator: "np.random.Generator") -> None:
+    def _fill(self, values: Floats, generator: Generator) -> None:
         if self.diffuse_mass == 0:
             values[:] = self._atoms.sample(values.size, generator)
         elif self.diffuse_mass == 1:

@@ -1,6 +1,11 @@
-"""The quantities in the conditions of Jang, Lee and Lee, at one sample."""
+"""The quantities in the paper's conditions: their one table, and their one definition.
 
-import inspect
+References
+----------
+Jang, Lee and Lee (2010), Posterior consistency of species sampling priors, Statistica Sinica 20.
+Numbers such as (4.2), and named results such as Theorem 4, are this paper's throughout ssp.
+"""
+
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,12 +14,31 @@ import numpy as np
 from ssp.data.coerce import as_spectrum
 from ssp.data.spectrum import Spectrum
 from ssp.data.tally import Tally
-from ssp.priors.base import SpeciesSampling
+from ssp.priors.base import SpeciesSampling, check_prior
+from ssp.priors.records import Prediction
+from ssp.support.arrays import Floats, Ints
+from ssp.support.result import Result
 from ssp.support.text import table
+
+#: What each quantity is called in reports and figures. A simulation measures them all, and their
+#: order is part of its resume file's format.
+QUANTITIES = {
+    "k": "Species seen",
+    "k_star": "Species outside the atoms",
+    "prob_new": "Probability of a new species",
+    "p_plus": "Probability of one singleton, p+",
+    "S_n": "Smoothness, S_n (4.2)",
+    "C_n": "Gap to the frequencies, C_n (4.4)",
+    "atom_gap": "Gap on the atoms (4.5)",
+    "atom_mass": "Predictive mass on the atoms",
+    "species_distance": "Distinct values against the diffuse part",
+    "distance": "Distance from the truth",
+    "posterior_sd": "Posterior standard deviation",
+}
 
 
 @dataclass(frozen=True, repr=False)
-class Conditions:
+class Conditions(Result):
     """How far the prediction rule is from the frequencies of one sample.
 
     Attributes
@@ -44,17 +68,11 @@ class Conditions:
     atom_gap: float | None = None
     atom_mass: float | None = None
 
-    def __repr__(self) -> str:
-        rows = [
-            ("prob_new", self.prob_new, "probability of a new species"),
-            ("p_plus", self.p_plus, "probability of one singleton"),
-            ("S_n", self.S_n, "most that one draw moves the rule (4.2)"),
-            ("C_n", self.C_n, "gap between the rule and the frequencies (4.4)"),
-            ("atom_gap", self.atom_gap, "that gap on the atoms alone (4.5)"),
-            ("atom_mass", self.atom_mass, "probability of the atoms seen"),
-        ]
-        known = (row for row in rows if row[1] is not None)
-        return f"Conditions at n={self.n:,}, k={self.k:,}\n{table(known, '<')}"
+    def summary(self) -> str:
+        """Each quantity, with what it measures."""
+        known = {name: value for name, value in vars(self).items() if value is not None}
+        rows = [(name, known[name], QUANTITIES[name]) for name in list(known)[2:]]
+        return f"Conditions at n={self.n:,}, k={self.k:,}\n{table(rows, '<')}"
 
 
 def conditions(prior: SpeciesSampling, counts: Any) -> Conditions:
@@ -81,7 +99,7 @@ def conditions(prior: SpeciesSampling, counts: Any) -> Conditions:
     spectrum = as_spectrum(counts)
     if spectrum.k == 0:
         raise ValueError("counts is empty; the conditions need at least one observation")
-    prior.require_possible(spectrum)
+    prior._require_possible(spectrum)
     atoms = counts.to_spectrum(atoms_only=True) if has_atoms else None
     return spectrum_conditions(prior, spectrum, atoms)
 
@@ -90,32 +108,38 @@ def spectrum_conditions(
     prior: SpeciesSampling, spectrum: Spectrum, atoms: Spectrum | None = None
 ) -> Conditions:
     """The same for a spectrum that is possible and not empty; `atoms` is its part within Z."""
-    gaps = rule_gaps(prior, spectrum, atoms)
-    return Conditions(spectrum.n, spectrum.k, S_n=prior.smoothness(spectrum), **gaps)
+    found = spectrum_quantities(prior, spectrum, atoms)
+    return Conditions(spectrum.n, spectrum.k, S_n=prior._smoothness(spectrum), **found)
 
 
-def rule_gaps(
+def spectrum_quantities(
     prior: SpeciesSampling, spectrum: Spectrum, atoms: Spectrum | None
 ) -> dict[str, float]:
-    """The quantities that need only one prediction: all but S_n."""
-    old, new, gap = prior.spectrum_predictive(spectrum)
-    gap = np.abs(gap)
-    found = {
-        "prob_new": float(new),
-        "p_plus": float(old[0]) if spectrum.singletons else 0.0,
-        "C_n": float(gap @ spectrum.species),
-    }
+    """The `rule_quantities` of one sample."""
+    on_atoms = None
     if atoms is not None:
-        rows = spectrum.counts.searchsorted(atoms.counts)
-        found["atom_gap"] = float(gap[rows] @ atoms.species)
-        found["atom_mass"] = float(old[rows] @ atoms.species)
+        on_atoms = np.zeros_like(spectrum.species)
+        on_atoms[spectrum.counts.searchsorted(atoms.counts)] = atoms.species
+    prediction = prior._predict(spectrum)
+    found = rule_quantities(prediction, spectrum.counts, spectrum.species, on_atoms, [0])
+    return {name: values.item() for name, values in found.items()}
+
+
+def rule_quantities(
+    prediction: Prediction, counts: Ints, species: Ints, on_atoms: Ints | None, starts: Any
+) -> dict[str, Floats]:
+    """Those that need only the next draw, for samples whose groups begin at `starts`.
+
+    Group i is `species[i]` species that were each seen `counts[i]` times, of which `on_atoms[i]`
+    are atoms of the truth.
+    """
+    gap = np.abs(prediction.gap)
+    found = {
+        "prob_new": np.asarray(prediction.new, np.float64),
+        "p_plus": np.maximum.reduceat(prediction.old * (counts == 1), starts),
+        "C_n": np.add.reduceat(gap * species, starts),
+    }
+    if on_atoms is not None:
+        found["atom_gap"] = np.add.reduceat(gap * on_atoms, starts)
+        found["atom_mass"] = np.add.reduceat(prediction.old * on_atoms, starts)
     return found
-
-
-def check_prior(prior: object) -> None:
-    if not isinstance(prior, SpeciesSampling):
-        hint = "; a function goes through SpeciesSampling.from_predictive or from_eppf"
-        raise TypeError(
-            f"prior must be a prior such as PitmanYor(0.5, 10), got {prior!r:.80}"
-            + (hint if inspect.isfunction(prior) else "")
-        )

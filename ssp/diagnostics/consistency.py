@@ -1,12 +1,17 @@
-"""Posterior consistency, after Jang, Lee and Lee (2010), Statistica Sinica."""
+"""Posterior consistency, by the paper's theorems; see conditions.py for the reference."""
+
+import math
+from dataclasses import replace
 
 from ssp.data.truth import Truth
-from ssp.diagnostics.conditions import check_prior
-from ssp.diagnostics.findings import Evidence, Findings, computed, stated
+from ssp.diagnostics.findings import Findings, stated_findings
 from ssp.diagnostics.limit_measure import LimitMeasure, same_law
+from ssp.diagnostics.numerical import computed_findings
+from ssp.diagnostics.reasons import decide
 from ssp.diagnostics.typical import follow
 from ssp.diagnostics.verdict import Verdict
-from ssp.priors.base import SpeciesSampling
+from ssp.priors.base import SpeciesSampling, check_prior
+from ssp.priors.records import Evidence
 
 
 def consistency(prior: SpeciesSampling, truth: Truth) -> Verdict:
@@ -34,16 +39,13 @@ def consistency(prior: SpeciesSampling, truth: Truth) -> Verdict:
     check_truth(truth)
     if prior.max_species < (float("inf") if truth.diffuse_mass else truth.num_atoms):
         return _outnumbered(prior, truth)
-    if (limit := prior.limit(truth.diffuse_mass)) is not None:
-        return _judge(prior, truth, stated(limit, truth.diffuse_mass))
+    if found := stated_findings(prior, truth.diffuse_mass):
+        return _judge(prior, truth, found)
     path = follow(prior, truth)
     if path.impossible:
         cause = "The prior gives a typical sample from this truth probability zero"
-        verdict = _no_posterior(prior, truth, cause, "numerical")
-    else:
-        verdict = _judge(prior, truth, computed(prior, truth, path))
-    vars(verdict)["path"] = path  # fills the cached property
-    return verdict
+        return replace(_no_posterior(prior, truth, cause, "numerical"), _path=path)
+    return replace(_judge(prior, truth, computed_findings(prior, truth, path)), _path=path)
 
 
 def check_truth(truth: object) -> None:
@@ -55,11 +57,9 @@ def check_truth(truth: object) -> None:
 
 
 def _outnumbered(prior: SpeciesSampling, truth: Truth) -> Verdict:
-    has = "a diffuse part" if truth.diffuse_mass else f"{truth.num_atoms:,} atoms"
-    cause = (
-        f"The prior allows at most {prior.max_species:,.0f} species, and the truth has"
-        f" {has.replace('inf ', 'infinitely many ')}"
-    )
+    atoms = "infinitely many" if truth.num_atoms == math.inf else f"{truth.num_atoms:,}"
+    has = "a diffuse part" if truth.diffuse_mass else f"{atoms} atoms"
+    cause = f"The prior allows at most {prior.max_species:,.0f} species, and the truth has {has}"
     limit = prior.limit(0.0)
     if limit is not None and limit.evidence == "theorem":
         cause = f"The condition of {limit.source} fails. {cause}"
@@ -68,17 +68,14 @@ def _outnumbered(prior: SpeciesSampling, truth: Truth) -> Verdict:
 
 def _no_posterior(prior: SpeciesSampling, truth: Truth, cause: str, evidence: Evidence) -> Verdict:
     reason = f"{cause}, so sooner or later the posterior ceases to exist."
-    return Verdict(prior, truth, False, evidence, reason, None, truth.separable, *[None] * 4)
+    return Verdict(prior, truth, False, evidence, reason, separable=truth.separable)
 
 
 def _judge(prior: SpeciesSampling, truth: Truth, found: Findings) -> Verdict:
     matched = bool(
         truth.diffuse_mass and prior.base is not None and same_law(truth.diffuse, prior.base)
     )
-    consistent, because = _decide(found, truth, matched)
-    reason = f"{because}; for this prior, that follows from {_grounds(found, consistent)}."
-    if found.evidence is None:
-        reason = f"No limit is known for this prior, and {found.source}."
+    consistent, reason = decide(found, truth, matched)
     limit = _limit_measure(prior, truth, found)
     return Verdict(
         prior,
@@ -93,52 +90,6 @@ def _judge(prior: SpeciesSampling, truth: Truth, found: Findings) -> Verdict:
         limit,
         distance=None if limit is None else 0.0 if consistent else limit.distance(),
     )
-
-
-def _decide(found: Findings, truth: Truth, matched: bool) -> tuple[bool | None, str]:
-    """Proposition 2 and Theorem 4. A posterior mean that stays wrong needs neither (Lemma 1)."""
-    p, same = found.prob_new, "the truth's diffuse part is the base measure (μ = ν)"
-    if found.atom_condition is False:
-        factor = (
-            "" if found.atom_factor is None else f" ({found.atom_factor:.4g} times the truth's)"
-        )
-        even = f", even though {same}" if matched else ""
-        return False, f"The atoms keep the wrong weights{factor}{even}"
-    if p and truth.diffuse_mass and not matched:
-        return False, (
-            f"The probability of a new species tends to {p:.4g}, not 0, so the base measure keeps"
-            " that share of the posterior for ever"
-        )
-    if found.smooth and found.atom_condition:
-        if truth.separable and truth.diffuse_mass == 0:
-            return True, "The truth is discrete, and each atom comes to have its true weight"
-        if truth.separable and matched:
-            return True, f"Whatever share new species keep does no harm, as {same}"
-        if p == 0:
-            return True, "The base measure's share vanishes, and the data's frequencies take over"
-    return None, _doubt(found)
-
-
-def _doubt(found: Findings) -> str:
-    if found.smooth is False:
-        return "Smoothness (4.2) fails, so neither Proposition 2 nor Theorem 4 applies"
-    parts = {
-        "the probability of a new species": found.prob_new,
-        "the gap on the atoms (4.5)": found.atom_condition,
-        "S_n (4.2)": found.smooth,
-    }
-    unknown = " or ".join(name for name, value in parts.items() if value is None)
-    return f"No limit shows for {unknown}: the values neither settle nor fall as a power of n"
-
-
-def _grounds(found: Findings, consistent: bool | None) -> str:
-    if consistent is None or found.evidence == "theorem":
-        return found.source
-    if consistent:
-        result = "Proposition 2" if found.prob_new == 0 else "Theorem 4"
-    else:
-        result = "Theorem 4" if found.smooth else "Lemma 1"
-    return f"{found.source} ({result})"
 
 
 def _limit_measure(prior: SpeciesSampling, truth: Truth, found: Findings) -> LimitMeasure | None:

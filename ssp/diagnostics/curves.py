@@ -3,14 +3,12 @@
 import math
 from collections.abc import Iterator, KeysView, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ssp.support.arrays import Ints, read_only
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
+from ssp.support.arrays import Ints
+from ssp.support.result import TableResult
 
 
 def log_sizes(n: int, per_decade: int = 4) -> Ints:
@@ -21,7 +19,7 @@ def log_sizes(n: int, per_decade: int = 4) -> Ints:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Curves:
+class Curves(TableResult):
     """Arrays by name, all of shape (sizes,) or all of shape (replicates, sizes).
 
     Attributes
@@ -32,14 +30,6 @@ class Curves:
 
     n: Ints
     _curves: Mapping[str, np.ndarray]
-
-    def __post_init__(self) -> None:
-        for array in (self.n, *self._curves.values()):
-            read_only(array)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        Curves.__post_init__(self)
 
     def __getitem__(self, name: str) -> np.ndarray:
         if name not in self._curves:
@@ -54,14 +44,11 @@ class Curves:
         return self._curves.keys()
 
     def columns(self) -> dict[str, np.ndarray]:
-        """The columns of `to_frame`, as arrays."""
+        """A tidy table: a row for each size, and for each replicate if there are replicates."""
         shape = next(iter(self._curves.values())).shape
         index = {"replicate": np.indices(shape)[0]} if len(shape) == 2 else {}
         table = index | {"n": np.broadcast_to(self.n, shape), **self._curves}
         return {name: column.ravel() for name, column in table.items()}
 
-    def to_frame(self) -> "DataFrame":
-        """A tidy table: a row for each size, and for each replicate if there are replicates."""
-        from pandas import DataFrame
-
-        return DataFrame(self.columns())
+    def _record(self) -> dict[str, Any]:
+        return {"n": self.n, **self._curves} | super()._record()

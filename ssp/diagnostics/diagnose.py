@@ -8,10 +8,10 @@ import numpy as np
 from ssp.data.coerce import as_tally
 from ssp.data.subsample import subsample
 from ssp.data.tally import Tally
-from ssp.diagnostics.conditions import check_prior, spectrum_conditions
+from ssp.diagnostics.conditions import spectrum_conditions
 from ssp.diagnostics.curves import log_sizes
 from ssp.diagnostics.diagnosis import Diagnosis
-from ssp.priors.base import SpeciesSampling
+from ssp.priors.base import SpeciesSampling, check_prior
 from ssp.support.arrays import Seed
 from ssp.support.checks import check_rng
 from ssp.support.progress import Progress
@@ -47,7 +47,7 @@ def diagnose(
     spectrum = tally.to_spectrum()
     if spectrum.k == 0:
         raise ValueError("data is empty; a diagnosis needs at least one observation")
-    prior.require_possible(spectrum)
+    prior._require_possible(spectrum)
     sizes, stream = log_sizes(spectrum.n), Stream(check_rng(rng))
     rows, singletons = [], []
     with Progress(sizes.size, "sizes", progress) as bar:

@@ -1,26 +1,9 @@
-"""What is known of the prediction rule at large n: from a stated limit, or by computing it."""
+"""What is known of the prediction rule at large n."""
 
-import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
 
-import numpy as np
-
-from ssp.diagnostics.trends import is_levelling_off, limit_of
-from ssp.diagnostics.typical import PER_DECADE, Path, typical_sample
 from ssp.priors.base import SpeciesSampling
-from ssp.priors.records import Limit
-from ssp.support.arrays import Floats
-
-if TYPE_CHECKING:
-    from ssp.data.truth import Truth
-
-Evidence = Literal["theorem", "derived", "numerical"]
-
-# The share of the draws that may still be an atom's first, for a sample to count as large.
-_RARE = 0.01
-_SMALL_GAP = 1e-5
-_ROUNDING = 1e-14  # in a sum of differences of probabilities
+from ssp.priors.records import Evidence
 
 
 @dataclass(frozen=True)
@@ -35,8 +18,11 @@ class Findings:
     atom_factor: float | None = None
 
 
-def stated(limit: Limit, diffuse_mass: float) -> Findings:
-    """From a family's own limit. Condition (4.5) is vacuous when there are no atoms."""
+def stated_findings(prior: SpeciesSampling, diffuse_mass: float) -> Findings | None:
+    """From the family's own limit, if it has one. Without atoms, condition (4.5) is vacuous."""
+    limit = prior.limit(diffuse_mass)
+    if limit is None:
+        return None
     return Findings(
         limit.source,
         limit.evidence,
@@ -45,78 +31,3 @@ def stated(limit: Limit, diffuse_mass: float) -> Findings:
         prob_new=float(limit.prob_new),
         atom_factor=float(limit.atom_factor),
     )
-
-
-def computed(prior: SpeciesSampling, truth: "Truth", path: Path) -> Findings:
-    """From the last three decades of the path."""
-    if path.S_n.size <= 3 * PER_DECADE:
-        obstacle = path.obstacle or "S_n is out of reach"
-        return Findings(f"its prediction rule cannot be followed far enough: {obstacle}")
-    first, *_, n = _last_decades(path.n).tolist()
-    diffuse_mass = truth.diffuse_mass
-    # Atoms that are not yet seen often act as a diffuse part, but will not for ever.
-    rare = (path["k"][-1] - round(n * diffuse_mass)) / n
-    if rare > _RARE or 0 < first * min(diffuse_mass, 1 - diffuse_mass) < 1:
-        return Findings(
-            f"its prediction rule ends at n = {n:.0e}, too soon to tell this truth's parts apart"
-        )
-    atom_condition = diffuse_mass == 1 or _atom_condition(path, rare)
-    return Findings(
-        f"the prediction rule on typical samples up to n = {n:.0e}",
-        "numerical",
-        _is_smooth(path),
-        atom_condition,
-        _prob_new(path, rare),
-        atom_factor=1.0 if atom_condition else _atom_factor(prior, truth, path),
-    )
-
-
-def _last_decades(values: np.ndarray) -> np.ndarray:
-    return values[-1 - 3 * PER_DECADE :: PER_DECADE]
-
-
-def _limit_of_ratio(values: Floats, mass: Floats, rare: float) -> float | None:
-    """Dividing by the mass seen removes the flat start that a large concentration gives."""
-    with np.errstate(all="ignore"):
-        limit = limit_of(_last_decades(values / mass[: values.size]))
-    return None if limit and rare > 2 * _RARE * limit else limit
-
-
-def _prob_new(path: Path, rare: float) -> float | None:
-    new, seen = path["prob_new"], path["seen_mass"]
-    odds = _limit_of_ratio(new, seen, rare)
-    if odds is None or (odds == 0 and is_levelling_off(new[-6:] / seen[-6:])):
-        return None
-    return 1.0 if odds == math.inf else odds / (1 + odds)
-
-
-def _atom_condition(path: Path, rare: float) -> bool | None:
-    gaps = _denoised(path["atom_gap"])
-    limit = _limit_of_ratio(gaps, path["atom_mass"], rare)
-    if limit is None and gaps[-1] < _SMALL_GAP:
-        # Like S_n, a small gap is a difference, which has no digits left where S_n gives out.
-        limit = _limit_of_ratio(gaps[: path.S_n.size], path["atom_mass"], rare)
-    return None if limit is None else limit == 0
-
-
-def _is_smooth(path: Path) -> bool | None:
-    values = _denoised(path.S_n)
-    if _limit_of_ratio(values, path["seen_mass"], 0) == 0:
-        return True
-    limit = limit_of(_last_decades(values))
-    return None if limit is None else limit == 0
-
-
-def _denoised(differences: Floats) -> Floats:
-    return np.where(differences > _ROUNDING, differences, 0)
-
-
-def _atom_factor(prior: SpeciesSampling, truth: "Truth", path: Path) -> float | None:
-    """The limit of n p_j / n_j, if it has settled and the atoms share it."""
-    spectrum, atoms = typical_sample(truth, int(path.n[-1]))
-    old = prior.spectrum_predictive(spectrum).old[spectrum.counts.searchsorted(atoms.counts)]
-    mass = path["atom_mass"]
-    if np.abs(old - mass[-1] * atoms.counts / atoms.n) @ atoms.species > _RARE * mass[-1]:
-        return None
-    limit = limit_of(_last_decades(mass))
-    return None if limit is None else limit / (1 - truth.diffuse_mass)

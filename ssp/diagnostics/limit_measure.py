@@ -9,16 +9,21 @@ from numpy.typing import ArrayLike
 from ssp.data.distribution import Distribution
 from ssp.support.arrays import unwrap
 from ssp.support.checks import check_points
+from ssp.support.result import Result
 
 if TYPE_CHECKING:
     from ssp.data.truth import Truth
 
+# The search for the largest gap starts on a grid. It then cuts the intervals beside the best
+# points into pieces, again and again.
 _GRID = 128
-_ZOOMS, _CANDIDATES, _PIECES = 7, 16, 8
+_BEST_POINTS = 16
+_PIECES = 8
+_REFINEMENTS = 7
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LimitMeasure:
+class LimitMeasure(Result):
     """A mixture of the truth's atoms, the truth's diffuse part μ, and the base measure ν.
 
     Attributes
@@ -33,8 +38,12 @@ class LimitMeasure:
     truth: "Truth"
     base: Any
 
-    def __repr__(self) -> str:
+    def summary(self) -> str:
+        """The mixture, written as a sum."""
         return f"LimitMeasure({self})"
+
+    def _record(self) -> dict[str, Any]:
+        return self._attributes("atom_mass", "diffuse_mass", "base_mass")
 
     def __str__(self) -> str:
         truth = self.truth
@@ -58,12 +67,12 @@ class LimitMeasure:
         points, steps = self.truth.grid(self.base, _GRID), np.linspace(0, 1, _PIECES + 1)
         tails = [law.quantile([1e-9, 1e-4, 1 - 1e-4, 1 - 1e-9]) for _, law in self._laws()]
         points = np.concatenate([points, *tails])
-        for _ in range(_ZOOMS):
+        for _ in range(_REFINEMENTS):
             points = np.unique(points[np.isfinite(points)])
             # Some of SciPy's cdfs overflow, or give NaN, far out in a tail.
             with np.errstate(all="ignore"):
                 gaps = np.nan_to_num(np.abs(self.cdf(points) - self.truth.cdf(points)))
-            best = np.argsort(gaps)[-_CANDIDATES:]
+            best = np.argsort(gaps)[-_BEST_POINTS:]
             sides = points[np.clip([best - 1, best + 1], 0, points.size - 1)][..., None]
             points = (points[best, None] * (1 - steps) + sides * steps).ravel()
         return float(gaps.max())

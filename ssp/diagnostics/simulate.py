@@ -4,33 +4,31 @@ import os
 import reprlib
 from collections.abc import Mapping
 from concurrent.futures import Executor
+from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ssp.data.truth import Truth
-from ssp.diagnostics.conditions import check_prior
 from ssp.diagnostics.consistency import check_truth
 from ssp.diagnostics.curves import log_sizes
-from ssp.diagnostics.simulation.ledger import Ledger
-from ssp.diagnostics.simulation.measure import NAMES, Model
+from ssp.diagnostics.simulation.measure import NAMES, Measurements, PriorOnGrid
 from ssp.diagnostics.simulation.outcomes import Outcomes
-from ssp.diagnostics.simulation.plan import SLICE, Plan, advance
+from ssp.diagnostics.simulation.plan import SLICE, Plan, Task, advance
 from ssp.diagnostics.simulation.resume import ResumeFile
 from ssp.diagnostics.simulation.run import Run, Study
-from ssp.diagnostics.simulation.workers import complete
-from ssp.priors.base import SpeciesSampling
+from ssp.diagnostics.simulation.work_done import WorkDone
+from ssp.priors.base import SpeciesSampling, check_prior
 from ssp.support.arrays import Ints, Seed, read_only
 from ssp.support.checks import check_rng, check_size, check_sizes
-from ssp.support.errors import InfeasibleError
-from ssp.support.threads import count_workers
+from ssp.support.limits import MAX_REPORTED_SIZES, MAX_RESULTS, MAX_STREAM_DRAWS
+from ssp.support.parallel import count_workers, run_tasks
+from ssp.support.progress import Progress
 
 METHODS = "auto", "stream", "jump"
-MAX_STREAM = 10**13
-MAX_SIZES = 10**5
-MAX_RESULTS = 3 * 10**8
 
 
 def simulate(
@@ -119,14 +117,37 @@ def study(
     """
     _check_workplace(workers, executor, resume)
     plan = _plan(priors, truth, _sizes(n, sizes), check_size("replicates", replicates, 1), method)
-    ledger = Ledger.blank(plan, check_rng(rng).integers(2**64, size=4, dtype=np.uint64))
+    work = WorkDone.blank(plan, check_rng(rng).integers(2**64, size=4, dtype=np.uint64))
     if plan.method == "stream" and plan.n > SLICE:
         # A prior that cannot be evaluated at n must say so before the stream, not after it.
         trial = replace(plan, sizes=plan.sizes[-1:], replicates=1, method="jump")
-        advance(trial, trial.blocks(ledger.seed)[0])
-    file = None if resume is None else ResumeFile(resume, ledger, seeded=rng is not None)
-    complete(ledger, file, workers, executor, progress)
-    return Study({name: _run(ledger, index, truth) for index, name in enumerate(priors)})
+        advance(trial, trial.tasks(work.seed)[0])
+    file = None if resume is None else ResumeFile(resume, work, seeded=rng is not None)
+    with file or nullcontext():  # however this ends, the file gets all that was done
+        _complete(work, file, workers, executor, progress)
+    return Study({name: _run(work, index, truth) for index, name in enumerate(priors)})
+
+
+def _complete(
+    work: WorkDone,
+    file: ResumeFile | None,
+    workers: int | None,
+    executor: Executor | None,
+    progress: bool,
+) -> None:
+    plan = work.plan
+    unit = "draws" if plan.method == "stream" else "replicates"
+    draws_per_unit = 1 if plan.method == "stream" else plan.n
+    left = plan.replicates * plan.n - work.draws()
+
+    def record(task: Task, outcome: Task | Measurements) -> Task | None:
+        bar.advance(work.enter(task, outcome) // draws_per_unit)
+        if file:
+            file.note_change()
+        return outcome if isinstance(outcome, Task) else None
+
+    with Progress(left // draws_per_unit, unit, progress) as bar:
+        run_tasks(partial(advance, plan), work.pending(), record, workers, executor=executor)
 
 
 def _check_workplace(workers: int | None, executor: object, resume: object) -> None:
@@ -145,9 +166,10 @@ def _sizes(n: float, sizes: ArrayLike | None) -> Ints:
     if sizes is None:
         return log_sizes(n)
     chosen = check_sizes("sizes", sizes, 1)
-    if chosen.ndim != 1 or not 1 <= chosen.size <= MAX_SIZES:
+    if chosen.ndim != 1 or not 1 <= chosen.size <= MAX_REPORTED_SIZES:
         raise ValueError(
-            f"sizes must be a list of 1 to {MAX_SIZES:,} sample sizes, got {reprlib.repr(sizes)}"
+            f"sizes must be a list of 1 to {MAX_REPORTED_SIZES:,} sample sizes,"
+            f" got {reprlib.repr(sizes)}"
         )
     if chosen.max() > n:
         raise ValueError(f"sizes must lie between 1 and n = {n:,}, got {chosen.max():,}")
@@ -170,7 +192,7 @@ def _plan(priors: Any, truth: Truth, sizes: Ints, replicates: int, method: str) 
     bases = {id(prior.base): prior.base for prior in priors.values()}
     grid = np.unique(np.concatenate([truth.grid(base) for base in bases.values()]))
     models = tuple(
-        Model(prior, None if prior.base is None else prior.require_base().cdf(grid))
+        PriorOnGrid(prior, None if prior.base is None else prior._require_base().cdf(grid))
         for prior in priors.values()
     )
     method = "jump" if method == "auto" else method
@@ -180,28 +202,21 @@ def _plan(priors: Any, truth: Truth, sizes: Ints, replicates: int, method: str) 
 
 
 def _check_feasible(plan: Plan) -> None:
-    if plan.method == "stream" and plan.n > MAX_STREAM:
-        raise InfeasibleError(
-            f"a stream makes every draw, so n must be at most {MAX_STREAM:.0e}, got {plan.n:.3g};"
-            " method='jump' has the same law at any n"
-        )
+    if plan.method == "stream":
+        MAX_STREAM_DRAWS.check(plan.n, "method='jump' has the same law at any n")
     each = len(plan.models) * (len(NAMES) * plan.sizes.size + plan.outcomes.grid.size)
-    if plan.replicates * each > MAX_RESULTS:
-        raise InfeasibleError(
-            f"the results of {plan.replicates:,} replicates would take"
-            f" {8e-9 * each * plan.replicates:,.1f} GB; ask for at most {MAX_RESULTS // each:,}"
-            " replicates, or pass fewer sizes"
-        )
+    way_out = f"ask for at most {MAX_RESULTS // each:,} replicates, or pass fewer sizes"
+    MAX_RESULTS.check(plan.replicates * each, way_out)
     plan.outcomes.check_feasible(plan.sizes)
 
 
-def _run(ledger: Ledger, index: int, truth: Truth) -> Run:
-    plan, (prior, base_cdf) = ledger.plan, ledger.plan.models[index]
-    curves: dict[str, np.ndarray] = dict(zip(NAMES, ledger.results.curves[index], strict=True))
+def _run(work: WorkDone, index: int, truth: Truth) -> Run:
+    plan, (prior, base_cdf) = work.plan, work.plan.models[index]
+    curves: dict[str, np.ndarray] = dict(zip(NAMES, work.results.curves[index], strict=True))
     curves |= {name: curves[name].astype(np.int64) for name in ("k", "k_star")}
     if not truth.diffuse_mass:
         del curves["species_distance"]
     if base_cdf is None:
         del curves["distance"], curves["posterior_sd"]
-    cdfs = None if base_cdf is None else read_only(ledger.results.cdfs[index])
+    cdfs = None if base_cdf is None else read_only(work.results.cdfs[index])
     return Run(plan.sizes, curves, prior, truth, plan.method, read_only(plan.outcomes.grid), cdfs)

@@ -10,13 +10,15 @@ import numpy as np
 
 from ssp.support.arrays import Floats
 
-_LEAST_POWER = 0.1
+_LEAST_POWER = 0.1  # a slower power of n cannot be told from a logarithm
 _POWER_SPREAD = 0.25  # the share by which the power may vary over the three decades
 _POWER_DRIFT = 0.01  # a change in the power that is too small to matter
+_POWER_SETTLING = 0.8  # a larger change must be at most this share of the one before
 _SMALL = 0.05
 _SETTLED = 0.02  # the largest last step, as a share of the value
 _ROUNDING = 1e-6
-_LEAST_BEND = 1e-12
+_LEAST_BEND = 1e-12  # in the logarithms; less could be rounding
+_BEND_GROWTH = 1.1
 
 
 def limit_of(values: Floats) -> float | None:
@@ -42,7 +44,7 @@ def _is_steady(powers: Floats) -> bool:
     return bool(
         np.abs(powers).min() >= _LEAST_POWER
         and np.ptp(powers) <= _POWER_SPREAD * np.abs(powers).max()
-        and last <= max(_POWER_DRIFT, 0.8 * before)
+        and last <= max(_POWER_DRIFT, _POWER_SETTLING * before)
     )
 
 
@@ -51,7 +53,7 @@ def is_levelling_off(values: Floats) -> bool:
     if not (values > 0).all():
         return False
     bends = np.diff(np.log(values), 2)
-    return bool(bends[0] > _LEAST_BEND and (bends[1:] > 1.1 * bends[:-1]).all())
+    return bool(bends[0] > _LEAST_BEND and (bends[1:] > _BEND_GROWTH * bends[:-1]).all())
 
 
 def _settled_value(values: Floats) -> float | None:
@@ -59,6 +61,7 @@ def _settled_value(values: Floats) -> float | None:
     first, second, last = np.diff(values)
     if max(abs(second), abs(last)) <= _ROUNDING * values[-1]:
         return float(values[-1])
+    # The second step is nearly zero where the values turn, so the first may stand in for it.
     shrinking = abs(last) <= max(abs(second) / 2, abs(first) / 20)
     if not (shrinking and abs(last) <= _SETTLED * values[-1]):
         return None

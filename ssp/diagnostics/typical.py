@@ -8,27 +8,28 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ssp.data.spectrum import Spectrum
-from ssp.diagnostics.conditions import rule_gaps
+from ssp.diagnostics.conditions import spectrum_quantities
 from ssp.diagnostics.curves import Curves, log_sizes
 from ssp.priors.base import SpeciesSampling
 from ssp.support.arrays import Floats, read_only
-from ssp.support.errors import ImpossibleDataError, InfeasibleError
+from ssp.support.limits import ImpossibleDataError, InfeasibleError
 
 if TYPE_CHECKING:
     from ssp.data.truth import Truth
 
 # Further out, a rule that is given as probabilities has too few digits left in p_j - n_j / n.
-LARGEST = 10**12
+_LARGEST = 10**12
 PER_DECADE = 2
 # Above this many distinct counts, close ones are pooled: general priors pay for each.
 _DISTINCT = 8
 # A user's function may take time that grows as k², and the next size holds three times the species.
-_PATIENCE, _MANY = 3.0, 1000  # seconds for one size, once it holds this many species
+_PATIENCE = 3.0  # seconds for one size
+_MANY = 1000  # species, from which that time counts
 _NAMES = ("k", "prob_new", "p_plus", "C_n", "atom_gap", "atom_mass")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Path(Curves):
+class TypicalPath(Curves):
     """The curves of `conditions`, and `seen_mass`, as far as the prior can be followed.
 
     Attributes
@@ -45,27 +46,27 @@ class Path(Curves):
     obstacle: str
     impossible: bool
 
-    def __repr__(self) -> str:
-        return f"Path({', '.join(self)}; to n={self.n.max(initial=0):.3g})"
+    def summary(self) -> str:
+        return f"TypicalPath({', '.join(self)}; to n={self.n.max(initial=0):.3g})"
 
 
-def follow(prior: SpeciesSampling, truth: "Truth") -> Path:
+def follow(prior: SpeciesSampling, truth: "Truth") -> TypicalPath:
     """Evaluate the rule at ever larger typical samples, until the prior refuses."""
-    sizes, rows = log_sizes(LARGEST, PER_DECADE)[PER_DECADE:], []
+    sizes, rows = log_sizes(_LARGEST, PER_DECADE)[PER_DECADE:], []
     smoothness: list[float] = []
     obstacle: ValueError | None = None
     for n in sizes.tolist():
         spectrum, atoms = typical_sample(truth, n)
         start = time.thread_time()
         try:
-            prior.require_possible(spectrum)
-            rows.append(rule_gaps(prior, spectrum, atoms) | {"k": spectrum.k})
+            prior._require_possible(spectrum)
+            rows.append(spectrum_quantities(prior, spectrum, atoms) | {"k": spectrum.k})
         except (InfeasibleError, ImpossibleDataError) as error:
             obstacle = error
             break
         if len(smoothness) == len(rows) - 1:
             with suppress(InfeasibleError):
-                smoothness.append(prior.smoothness(spectrum))
+                smoothness.append(prior._smoothness(spectrum))
         if spectrum.k >= _MANY and time.thread_time() - start > _PATIENCE:
             obstacle = InfeasibleError(
                 f"its function takes seconds on {spectrum.k:,} species; write it with NumPy"
@@ -77,7 +78,9 @@ def follow(prior: SpeciesSampling, truth: "Truth") -> Path:
     singletons = np.rint(sizes * truth.diffuse_mass) * curves["p_plus"]
     curves["seen_mass"] = curves["atom_mass"] + singletons
     impossible = isinstance(obstacle, ImpossibleDataError)
-    return Path(sizes, curves, read_only(np.array(smoothness)), str(obstacle or ""), impossible)
+    return TypicalPath(
+        sizes, curves, read_only(np.array(smoothness)), str(obstacle or ""), impossible
+    )
 
 
 def typical_sample(truth: "Truth", n: int) -> tuple[Spectrum, Spectrum]:

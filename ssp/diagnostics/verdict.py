@@ -1,18 +1,17 @@
 """The answer to whether a prior is consistent at a truth."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from ssp.diagnostics.findings import Evidence
 from ssp.diagnostics.limit_measure import LimitMeasure
-from ssp.diagnostics.typical import Path, follow
+from ssp.diagnostics.typical import TypicalPath, follow
 from ssp.priors.base import SpeciesSampling
-from ssp.support.text import paragraph, show, table
+from ssp.priors.records import Evidence
+from ssp.support.result import Figure, OptionalAxes, Result
+from ssp.support.text import paragraph, sections, show, table
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from ssp.data.truth import Truth
 
 _EVIDENCE = {
@@ -24,7 +23,7 @@ _STATES = {True: "holds", False: "fails", None: "not known"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Verdict:
+class Verdict(Result):
     """Whether the posterior concentrates at the truth; made by `consistency`.
 
     Attributes
@@ -50,15 +49,13 @@ class Verdict:
     consistent: bool | None
     evidence: Evidence | None
     reason: str
-    smooth: bool | None
-    separable: bool | None
-    atom_condition: bool | None
-    prob_new: float | None
-    limit: LimitMeasure | None
-    distance: float | None
-
-    def __repr__(self) -> str:
-        return self.summary()
+    smooth: bool | None = None
+    separable: bool | None = None
+    atom_condition: bool | None = None
+    prob_new: float | None = None
+    limit: LimitMeasure | None = None
+    distance: float | None = None
+    _path: TypicalPath | None = None
 
     @property
     def headline(self) -> str:
@@ -66,9 +63,13 @@ class Verdict:
         return {True: "consistent", False: "inconsistent", None: "undetermined"}[self.consistent]
 
     @cached_property
-    def path(self) -> Path:
+    def path(self) -> TypicalPath:
         """The curves of `conditions` along a typical sample, on which numerical verdicts rest."""
-        return follow(self.prior, self.truth)
+        return self._path or follow(self.prior, self.truth)
+
+    @property
+    def _answer(self) -> str:
+        return paragraph(f"{self.headline.capitalize()}. {self.reason}")
 
     def summary(self) -> str:
         """A short report."""
@@ -86,17 +87,10 @@ class Verdict:
             ("largest gap in the cdf", self.distance),
         ]
         rows += [(name, show(value)) for name, value in limits if value is not None]
-        return f"{paragraph(f'{self.headline.capitalize()}. {self.reason}')}\n\n{table(rows, '<')}"
+        return sections(self._answer, table(rows, "<"))
 
-    def to_dict(self) -> dict[str, Any]:
-        """The attributes as plain values, with the limit as its three weights."""
-        plain = {field.name: getattr(self, field.name) for field in fields(self)}
-        masses = ("atom_mass", "diffuse_mass", "base_mass")
-        limit = self.limit and {name: getattr(self.limit, name) for name in masses}
-        return plain | {"prior": repr(self.prior), "truth": str(self.truth), "limit": limit}
-
-    def plot(self) -> "Figure":
-        """The conditions along a typical sample, and the limit's cdf beside the truth's."""
+    def plot(self, ax: OptionalAxes = None) -> Figure:
+        """The conditions along a typical sample and, unless on `ax`, the limit's cdf."""
         from ssp.plots.verdict import plot_verdict
 
-        return plot_verdict(self)
+        return plot_verdict(self, ax)

@@ -5,18 +5,16 @@ import inspect
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ssp.data.blend import Blend
 from ssp.data.distribution import Distribution
+from ssp.data.truth import Truth
 from ssp.expressions.syntax import Argument, Term, parse_sum, weighted
 from ssp.priors.base import SpeciesSampling
-from ssp.priors.families import named_families
+from ssp.priors.families import FAMILIES
 from ssp.priors.pitman_yor import PitmanYor
 from ssp.support.checks import check_number
-
-if TYPE_CHECKING:
-    from ssp.data.truth import Truth
 
 
 def parse_prior(text: str, base: Any = None) -> SpeciesSampling:
@@ -46,10 +44,8 @@ def parse_base(text: str) -> Any:
         return Distribution.continuous("the base", _one_law(parse_sum(text))).law
 
 
-def parse_truth(text: str) -> "Truth":
+def parse_truth(text: str) -> Truth:
     """A weighted sum of atom(x), continuous laws, and at most one discrete law."""
-    from ssp.data.truth import Truth
-
     with _naming("truth", text):
         atoms: dict[float, float] = {}
         countable: list[tuple[float, Any]] = []
@@ -84,7 +80,7 @@ def _finite(discount: float, concentration: float, *, base: Any = None) -> Pitma
 
 
 def _family(name: str) -> tuple[str, Callable[..., SpeciesSampling]]:
-    families: dict[str, Any] = {"finite": _finite} | named_families()
+    families: dict[str, Any] = {"finite": _finite} | FAMILIES
     for known, family in families.items():
         if _bare(name) in (_bare(known), _bare(family.__name__)):
             return known, family

@@ -1,26 +1,30 @@
-"""The grammar of priors, laws and sizes. Nothing here is evaluated.
+"""The grammar of priors, laws and sizes: a small part of Python's, parsed and never evaluated."""
 
-sum       = term {"+" term}
-term      = [number "*"] (call | "(" sum ")")
-call      = name ["(" [argument {"," argument}] ")"]
-argument  = [name "="] (number | sum)
-number    = power ["/" power]
-power     = literal [("**" | "^") literal]
-"""
-
+import ast
 import math
+import operator
 import re
-from collections import deque
-from typing import NamedTuple, NoReturn, TypeAlias
+import sys
+from collections.abc import Callable
+from itertools import accumulate
+from typing import Any, NamedTuple, TypeAlias
 
-MAX_DEPTH = 8
-_TOKEN = re.compile(
-    r"(?P<digits>(?:[0-9]+(?:_[0-9]+)*\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)"
-    r"|(?P<name>[A-Za-z][A-Za-z0-9_]*(?:-[A-Za-z][A-Za-z0-9_]*)*)"
-    r"|\*\*|\S"
-)
+from ssp.support.limits import MAX_NESTING
+from ssp.support.text import quoted
 
 Argument: TypeAlias = "float | list[Term]"
+
+# What makes the text Python. Sums are parsed as chains of comparisons, which are flat however
+# long they are, where Python would nest each + in the next.
+_REWRITES = {
+    "\N{MINUS SIGN}": "-",
+    r"\s": " ",
+    r"\^": "**",
+    r"(?<=[A-Za-z])-(?=[A-Za-z])": "_",
+    r"(?<![\w.])0+(?=\d)": "",
+    r"(?<=[\w)])(?<![\d.][eE])( *)\+": r"\1<",
+}
+_OPERATORS = {ast.Div: operator.truediv, ast.Pow: operator.pow}
 
 
 class Term(NamedTuple):
@@ -32,26 +36,14 @@ class Term(NamedTuple):
     keywords: dict[str, Argument]
 
 
-class _Token(NamedTuple):
-    kind: str  # "digits", "name", "end", or the symbol itself
-    text: str
-    position: int
-
-
 def parse_sum(text: str) -> list[Term]:
     """The terms of an expression such as "0.4*atom(0) + 0.6*norm(2, scale=1)"."""
-    reader = _Reader(text)
-    terms = reader.sum(0)
-    reader.expect("end", "'+' or the end")
-    return terms
+    return _terms(_parse(text))
 
 
 def parse_number(text: str) -> float:
     """A number such as 1e15, 10**15 or 1/3. Whole numbers come as exact ints."""
-    reader = _Reader(text)
-    number = reader.number()
-    reader.expect("end", "the end")
-    return number
+    return _number(_parse(text))
 
 
 def weighted(terms: list[Term]) -> list[tuple[float, Term]]:
@@ -69,95 +61,73 @@ def weighted(terms: list[Term]) -> list[tuple[float, Term]]:
     return [(weight, term) for weight, term in zip(weights, terms, strict=True) if weight]
 
 
-class _Reader:
-    """Recursive descent, with a method for each rule."""
+def _parse(text: str) -> ast.expr:
+    if stray := re.search(r"[^A-Za-z0-9_\s.,=()*/^+\N{MINUS SIGN}-]", text):
+        raise ValueError(f"unexpected {stray[0]!r} at character {stray.start() + 1}")
+    if not text.strip():
+        raise ValueError("expected a name, but found the end")
+    depths = accumulate((char == "(") - (char == ")") for char in text)
+    MAX_NESTING.check(max(depths), "write it with fewer")
+    for pattern, replacement in _REWRITES.items():
+        text = re.sub(pattern, replacement, text)
+    try:
+        return ast.parse(text.strip(), mode="eval").body
+    except SyntaxError as error:
+        rest = text.strip()[(error.offset or 0) - 1 :] if error.offset else ""
+        place = quoted(rest.replace("<", "+")) if rest else "the end"
+        raise ValueError(f"{error.msg}, at {place}") from None
+    except (RecursionError, MemoryError):
+        raise ValueError("too many operators follow one another") from None
 
-    def __init__(self, text: str) -> None:
-        found = _TOKEN.finditer(text.replace("\N{MINUS SIGN}", "-"))
-        self.tokens = deque(_Token(m.lastgroup or m[0], m[0], m.start()) for m in found)
-        self.tokens.extend([_Token("end", "", len(text))] * 2)
 
-    def accept(self, *kinds: str) -> bool:
-        return self.tokens[0].kind in kinds and bool(self.tokens.popleft())
+def _terms(node: ast.expr) -> list[Term]:
+    match node:
+        case ast.Compare(left, operators, rest) if all(type(each) is ast.Lt for each in operators):
+            return [term for part in (left, *rest) for term in _terms(part)]
+        case ast.BinOp(weight, ast.Mult(), part):
+            total = _number(weight)
+            return [term._replace(weight=total * share) for share, term in weighted(_terms(part))]
+        case ast.Name(name):
+            return [Term(None, name, [], {})]
+        case ast.Call(ast.Name(name), args, keywords):
+            named = {keyword.arg or "**": _argument(keyword.value) for keyword in keywords}
+            if len(named) < len(keywords):
+                raise ValueError(f"an argument of {name} is given twice")
+            return [Term(None, name, list(map(_argument, args)), named)]
+    raise _expected("a name", node)
 
-    def expect(self, kind: str, wanted: str) -> str:
-        if self.tokens[0].kind != kind:
-            self.fail(wanted)
-        return self.tokens.popleft().text
 
-    def fail(self, wanted: str) -> NoReturn:
-        kind, text, position = self.tokens[0]
-        found = "the end" if kind == "end" else f"{text[:30]!r} at character {position + 1}"
-        raise ValueError(f"expected {wanted}, but found {found}")
+def _argument(node: ast.expr) -> Argument:
+    has_names = any(isinstance(part, ast.Name) for part in ast.walk(node))
+    return _terms(node) if has_names else _number(node)
 
-    def sum(self, depth: int, weight: float | None = None) -> list[Term]:
-        if depth > MAX_DEPTH:
-            raise ValueError(f"brackets may be nested at most {MAX_DEPTH} deep")
-        terms = self.term(depth, weight)
-        while self.accept("+"):
-            terms += self.term(depth, None)
-        return terms
 
-    def term(self, depth: int, weight: float | None) -> list[Term]:
-        if weight is None and self.tokens[0].kind in ("digits", "-"):
-            weight = self.number()
-            self.expect("*", "'*' after a weight")
-        if not self.accept("("):
-            return [self.call(depth, weight)]
-        terms = self.sum(depth + 1)
-        self.expect(")", "'+' or ')'")
-        if weight is None:
-            return terms
-        return [term._replace(weight=weight * share) for share, term in weighted(terms)]
+def _number(node: ast.expr, depth: int = 0) -> float:
+    MAX_NESTING.check(depth, "write the number out")
+    number: Any
+    match node:
+        case ast.Constant(value) if type(value) in (int, float):
+            number = value
+        case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
+            number = _number(operand, depth + 1) * (-1 if isinstance(sign, ast.USub) else 1)
+        case ast.BinOp(left, operation, right) if type(operation) in _OPERATORS:
+            sides = _number(left, depth + 1), _number(right, depth + 1)
+            number = _apply(_OPERATORS[type(operation)], *sides)
+        case _:
+            raise _expected("a number", node)
+    if isinstance(number, complex) or not abs(number) <= sys.float_info.max:
+        raise ValueError("a number is too large, is not real, or divides by zero")
+    return number if abs(number) < 2**62 else float(number)
 
-    def call(self, depth: int, weight: float | None) -> Term:
-        term = Term(weight, self.expect("name", "a name"), [], {})
-        if self.accept("("):
-            while not self.accept(")"):
-                self.argument(term, depth)
-                if self.tokens[0].kind != ")":
-                    self.expect(",", "',' or ')'")
-        return term
 
-    def argument(self, term: Term, depth: int) -> None:
-        if (self.tokens[0].kind, self.tokens[1].kind) == ("name", "="):
-            keyword = self.tokens.popleft().text
-            if keyword in term.keywords:
-                raise ValueError(f"{keyword} is given twice")
-            self.tokens.popleft()
-            term.keywords[keyword] = self.value(depth)
-        elif term.keywords:
-            self.fail("name=value after another such argument")
-        else:
-            term.args.append(self.value(depth))
+def _apply(operation: Callable[[float, float], Any], left: float, right: float) -> Any:
+    try:
+        operation(float(left), right)  # overflows at once, where whole numbers would take hours
+    except (OverflowError, ZeroDivisionError):
+        return math.inf
+    return operation(left, right)
 
-    def value(self, depth: int) -> Argument:
-        if self.tokens[0].kind == "name":
-            return self.sum(depth + 1)
-        number = self.number()
-        return self.sum(depth + 1, number) if self.accept("*") else number
 
-    def number(self) -> float:
-        try:
-            value = self.power()
-            if self.accept("/"):
-                value /= self.power()
-        except (OverflowError, ZeroDivisionError):
-            value = math.inf
-        if not math.isfinite(value):
-            raise ValueError("a number is too large, or divides by zero")
-        return value
-
-    def power(self) -> float:
-        sign, value = self.literal()
-        if not self.accept("**", "^"):
-            return sign * value
-        exponent = math.prod(self.literal())
-        power = float(value) ** exponent
-        return sign * (value**exponent if power < 2**62 else power)
-
-    def literal(self) -> tuple[int, float]:
-        sign = -1 if self.tokens[0].kind == "-" else 1
-        self.accept("-", "+")
-        text = self.expect("digits", "a number").replace("_", "")
-        return sign, int(text) if text.isdigit() and len(text) < 19 else float(text)
+def _expected(wanted: str, node: ast.expr) -> ValueError:
+    shown = quoted(ast.unparse(node).replace("<", "+"))
+    return ValueError(f"expected {wanted}, but found {shown}")

@@ -1,16 +1,32 @@
-"""The estimators that surveys usually report."""
+"""The estimators that surveys usually report.
+
+References
+----------
+Good (1953), The population frequencies of species, Biometrika 40.
+Chao (1984), Nonparametric estimation of the number of classes in a population, Scandinavian
+Journal of Statistics 11.
+Fisher, Corbet and Williams (1943), The relation between the number of species and the number of
+individuals in a random sample of an animal population, Journal of Animal Ecology 12.
+Hurlbert (1971), The nonconcept of species diversity, Ecology 52: rarefaction.
+"""
 
 import math
 
 import numpy as np
 
 from ssp.data.spectrum import Spectrum
+from ssp.numerics.roots import find_root
 from ssp_core.special import log_poch_ratio
 
 
 def estimates(spectrum: Spectrum) -> dict[str, float]:
     """Good-Turing, Chao1 and Fisher's alpha, by the names of their functions."""
     return {method.__name__: method(spectrum) for method in (good_turing, chao1, fisher_alpha)}
+
+
+def report_rows(spectrum: Spectrum) -> list[tuple[str, float]]:
+    labels = "P(new) by Good-Turing", "Chao1 (at least this many species)", "Fisher's alpha"
+    return list(zip(labels, estimates(spectrum).values(), strict=True))
 
 
 def good_turing(spectrum: Spectrum) -> float:
@@ -28,8 +44,6 @@ def chao1(spectrum: Spectrum) -> float:
 
 def fisher_alpha(spectrum: Spectrum) -> float:
     """The root of k = α log(1 + n / α), which is infinite if every species was seen once."""
-    from scipy.optimize import brentq
-
     n, k = spectrum.n, spectrum.k
     if k == n:
         return math.inf
@@ -40,7 +54,8 @@ def fisher_alpha(spectrum: Spectrum) -> float:
             return (n - k) - n * x * (1 / 2 - x / 3 + x * x / 4)
         return n * math.log1p(x) / x - k
 
-    return math.exp(brentq(excess, -10, 80, xtol=1e-13))
+    root = find_root(excess, [-10, 80], xtol=1e-13)  # a bracket for any n up to 2**53
+    return math.inf if root is None else math.exp(root)
 
 
 def rarefaction(spectrum: Spectrum, size: int) -> float:

@@ -7,6 +7,9 @@ from ssp.priors.gibbs.family import Gibbs
 from ssp.support.arrays import Floats
 
 _COMPARED = 10  # counts on which the fit is judged
+# A gap is reported only if it is both this share of the expected number, and this many sds.
+_MATTERS = 0.1
+_BEYOND_CHANCE = 3.5
 
 
 def expected_spectrum(prior: Gibbs, n: int, k: int, most: int) -> Floats:
@@ -16,9 +19,9 @@ def expected_spectrum(prior: Gibbs, n: int, k: int, most: int) -> Floats:
     Dirichlet process and gains digits with k otherwise. k must be at least 2.
     """
     counts = np.arange(2, min(most, n - k + 1) + 1)
-    old = prior.next_weights(n - counts, k - 1)[0]
+    old = prior._next_weights(n - counts, k - 1)[0]
     ratios = (counts - 1 - prior.discount) / counts * (n - counts + 1) * old
-    expected = n * prior.next_weights(n - 1, k - 1)[1] * np.cumprod(np.append(1, ratios))
+    expected = n * prior._next_weights(n - 1, k - 1)[1] * np.cumprod(np.append(1, ratios))
     return np.pad(expected, (0, most - expected.size))
 
 
@@ -34,10 +37,11 @@ def misfit(prior: Gibbs, spectrum: Spectrum) -> str | None:
         return None
     observed = observed_spectrum(spectrum, _COMPARED)
     expected = expected_spectrum(prior, spectrum.n, spectrum.k, _COMPARED)
+    # Anscombe's transform gives Poisson counts a variance of one.
     scores = 2 * np.abs(np.sqrt(observed + 3 / 8) - np.sqrt(expected + 3 / 8))
-    scores[np.abs(observed - expected) < 0.1 * expected] = 0
+    scores[np.abs(observed - expected) < _MATTERS * expected] = 0
     worst = int(np.argmax(scores))
-    if scores[worst] < 3.5:
+    if scores[worst] < _BEYOND_CHANCE:
         return None
     return (
         f"The fit is poor: {observed[worst]:,.0f} species have a count of {worst + 1}, where the"

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,10 @@ import numpy as np
 from ssp.data.spectrum import Spectrum
 from ssp.inference.forecaster import Forecaster, sample_of
 from ssp.inference.intensity import ABUNDANCES, Intensity
-from ssp.inference.laws import BinomialMixture
-from ssp.priors.laws import Law
+from ssp.priors.laws import Law, MatchedLaw
 from ssp.support.arrays import Floats, Seed
+from ssp.support.result import Figure, OptionalAxes
+from ssp.support.text import paragraph, sections, show
 
 _STAGE = 1.5  # each stage of further sampling multiplies the sample by this
 _SCORES = np.linspace(-4, 4, 25)
@@ -20,6 +21,8 @@ _SCORE_WEIGHTS = np.exp(-(_SCORES**2) / 2) / np.exp(-(_SCORES**2) / 2).sum()
 _CAUTION = 1.12  # Laplace's sd is too small by about this on real tables
 _MODEL_ERROR = 0.04  # added to the sd of the log rate of discovery, per e-fold of sampling
 _WIDEST = 2.0  # past this sd, a log-normal's upper quantiles would fall as it widened
+_BLUR = 0.6  # an sd of this share of their spacing merges neighbouring paths into one hump
+_LEAST_WEIGHT = 1e-7
 
 
 def extrapolate(data: Any, m: float, *, rng: Seed = None) -> Law:
@@ -55,8 +58,22 @@ class Extrapolation(Forecaster):
     #: Signs of damaged data.
     remarks: tuple[str, ...] = ()
 
+    def summary(self) -> str:
+        """The chance that the next draw is a new species, and the remarks."""
+        answer = f"P(new) is {show(self.prob_new())}, after {self._sample_in_words()}."
+        return sections(*map(paragraph, [answer, *self.remarks]))
+
+    def plot(self, m: float | None = None, ax: OptionalAxes = None) -> Figure:
+        """As `Fit.plot`, with the observed spectrum alone."""
+        from ssp.plots.counts import plot_counts
+
+        return plot_counts(self, [], m, ax)
+
     def __repr__(self) -> str:
         return f"Extrapolation(n={self.n:,}, k={self.k:,})"
+
+    def _record(self) -> dict[str, Any]:
+        return self._attributes("n", "k", "remarks") | {"prob_new": self.prob_new()}
 
     @cached_property
     def _intensity(self) -> Intensity:
@@ -77,9 +94,9 @@ class Extrapolation(Forecaster):
         return chances.clip(1e-100, 1 - max(1 / (self.n + 2), 1e-9))
 
     def _new_species(self, m: int) -> Law:
+        law = partial(MatchedLaw.of, most=m, is_model=True, remarks=self.remarks)
         if m == 0:
-            zero = np.zeros(1)
-            return BinomialMixture(zero + 1, zero.astype(np.int64), zero, zero, 0, self.remarks)
+            return law(np.ones(1), np.zeros(1), np.zeros(1))
         stages = math.ceil(math.log1p(m / self.n) / math.log(_STAGE) * (1 - 1e-12))
         depths = _STAGE ** np.arange(stages)
         draws = np.diff(self.n * (depths - 1), append=m)
@@ -87,13 +104,11 @@ class Extrapolation(Forecaster):
         found *= -np.expm1(-np.outer(draws / self.n, ABUNDANCES))
         means = draws @ self._paths(depths * math.sqrt(_STAGE), found / draws[:, None])
         # Where neighbouring paths lie further apart than sampling would scatter them, blur them.
-        blur = np.minimum(0.6 * np.gradient(means, axis=1), (m - means) / 8)
+        blur = np.minimum(_BLUR * np.gradient(means, axis=1), (m - means) / 8)
         variances = np.maximum(means * (1 - means / m), blur**2)
         weights = np.outer(self._intensity.weights, _SCORE_WEIGHTS)
-        kept = weights > 1e-7
-        starts = np.zeros(kept.sum(), np.int64)
-        weights = weights[kept] / weights[kept].sum()
-        return BinomialMixture(weights, starts, means[kept], variances[kept], m, self.remarks)
+        kept = weights > _LEAST_WEIGHT
+        return law(weights[kept] / weights[kept].sum(), means[kept], variances[kept])
 
     def _prob_new(self, m: int) -> float:
         depth = 1 + m / self.n

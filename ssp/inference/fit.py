@@ -3,31 +3,35 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from statistics import NormalDist
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeAlias
 
 from ssp.data.spectrum import Spectrum
+from ssp.diagnostics.reasons import under_unknown_truth
 from ssp.expressions.parse import parse_prior
-from ssp.inference import report
+from ssp.inference import classical
 from ssp.inference.expectations import misfit
 from ssp.inference.forecaster import Forecaster, sample_of
-from ssp.inference.laws import forecast_law
 from ssp.inference.likelihood import Likelihood, Values
 from ssp.inference.parameters import posterior_priors
-from ssp.priors.families import named_families
-from ssp.priors.gibbs.chart import Chart
+from ssp.priors.families import FAMILIES
 from ssp.priors.gibbs.family import Gibbs
+from ssp.priors.gibbs.space import ParameterSpace
+from ssp.priors.gibbs.species_law import SpeciesLaw
 from ssp.priors.laws import Law
 from ssp.support.arrays import Floats
-from ssp.support.checks import check_number
+from ssp.support.checks import check_level
+from ssp.support.result import Figure, OptionalAxes, TableResult
+from ssp.support.text import paragraph, sections, show, table
 
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
+Family: TypeAlias = str | type[Gibbs] | Gibbs
+
+_CERTAIN = -0.01  # a log likelihood that all but makes the data certain
+_DIFFUSE = 0.2  # the share of a truth that the sentence on consistency supposes
 
 
-def fit(data: Any, family: "str | type[Gibbs] | Gibbs" = "pitman-yor") -> "Fit":
+def fit(data: Any, family: Family = "pitman-yor") -> "Fit":
     """Fit a family by maximum likelihood, at a cost that follows the distinct counts.
 
     Parameters
@@ -45,45 +49,40 @@ def fit(data: Any, family: "str | type[Gibbs] | Gibbs" = "pitman-yor") -> "Fit":
     >>> round(result.prior.discount, 4), round(result.log_likelihood, 4)
     (0.5256, -50.4312)
     """
-    return Fit.of(chart_of(family), *sample_of(data))
+    return Fit._of(space_of(family), *sample_of(data))
 
 
-def named_charts() -> dict[str, Chart]:
-    """Every family that can be fitted, by name."""
-    families = named_families().values()
-    return {chart.name: chart for family in families for chart in family.charts()}
+#: Every family that can be fitted by name.
+NAMED_SPACES = {
+    space.name: space for family in FAMILIES.values() for space in family._parameter_spaces()
+}
 
 
-def chart_of(family: Any) -> Chart:
+def space_of(family: Any) -> ParameterSpace:
     if isinstance(family, str) and "(" in family:
         family = parse_prior(family)
     if isinstance(family, Gibbs):
-        return Chart(repr(family), (), _Given(family), family.parameter_range)
+        return ParameterSpace(repr(family), (), partial(_as_given, family), family._parameter_range)
     if isinstance(family, type) and issubclass(family, Gibbs):
-        if not family.charts():
+        if not family._parameter_spaces():
             raise ValueError(
                 f"{family.__name__} cannot be fitted by numbers alone; pass one such prior instead"
             )
-        return family.charts()[0]
-    charts = named_charts()
-    if isinstance(family, str) and (name := family.lower().replace("_", "-")) in charts:
-        return charts[name]
+        return family._parameter_spaces()[0]
+    if isinstance(family, str) and (name := family.lower().replace("_", "-")) in NAMED_SPACES:
+        return NAMED_SPACES[name]
     raise (ValueError if isinstance(family, str) else TypeError)(
-        f"family must be one of {', '.join(charts)}, the class of one, or a Gibbs prior such as"
-        f" 'mdp(gamma(2))'; got {family!r}"
+        f"family must be one of {', '.join(NAMED_SPACES)}, the class of one, or a Gibbs prior"
+        f" such as 'mdp(gamma(2))'; got {family!r}"
     )
 
 
-@dataclass(frozen=True)
-class _Given:
-    prior: Gibbs
-
-    def __call__(self) -> Gibbs:
-        return self.prior
+def _as_given(prior: Gibbs) -> Gibbs:
+    return prior
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit(Forecaster):
+class Fit(Forecaster, TableResult):
     """A family fitted to one sample.
 
     `prob_new` and `sample_size` use the fitted prior. `new_species` averages over the posterior
@@ -91,7 +90,7 @@ class Fit(Forecaster):
     logarithm from 1 to n², with tails that fall as a square root.
     """
 
-    chart: Chart
+    _space: ParameterSpace
     spectrum: Spectrum
     #: The greatest log EPPF, or the value that it nears where there is no maximum.
     log_likelihood: float
@@ -101,24 +100,24 @@ class Fit(Forecaster):
     _data_remarks: tuple[str, ...]
 
     @staticmethod
-    def of(chart: Chart, spectrum: Spectrum, remarks: tuple[str, ...] = ()) -> "Fit":
-        likelihood = Likelihood(chart, spectrum)
+    def _of(space: ParameterSpace, spectrum: Spectrum, remarks: tuple[str, ...] = ()) -> "Fit":
+        likelihood = Likelihood(space, spectrum)
         values, edges = likelihood.maximum()
-        prior = chart.build(**values)
-        prior.require_possible(spectrum)
+        prior = space.build(**values)
+        prior._require_possible(spectrum)
         extreme = edges and spectrum.k in (1, spectrum.n)
-        if extreme and prior.spectrum_log_eppf(spectrum) > -0.01 - likelihood.noise:
-            return Fit(chart, spectrum, 0.0, None, {}, {}, remarks)
-        if edges and (limit := prior.at_edge(next(iter(edges)))) is not prior:
-            prior, first = limit, next(iter(edges))
+        if extreme and prior._log_eppf(spectrum) > _CERTAIN - likelihood.noise:
+            return Fit(space, spectrum, 0.0, None, {}, {}, remarks)
+        if edges and (limit := prior._at_edge(first := next(iter(edges)))) is not prior:
+            prior = limit
             values = {name: getattr(prior, name) for name in values if hasattr(prior, name)}
             edges = {first: edges[first]}
-        log_likelihood = prior.spectrum_log_eppf(spectrum)
-        return Fit(chart, spectrum, log_likelihood, prior, values | edges, edges, remarks)
+        log_likelihood = prior._log_eppf(spectrum)
+        return Fit(space, spectrum, log_likelihood, prior, values | edges, edges, remarks)
 
     @property
     def family(self) -> str:
-        return self.chart.name
+        return self._space.name
 
     @property
     def has_estimate(self) -> bool:
@@ -129,24 +128,29 @@ class Fit(Forecaster):
     def prior(self) -> Gibbs:
         """The fitted prior. On an edge it is the limit there, which may be of another family."""
         if self._prior is None:
-            raise ValueError(report.no_maximum(self.spectrum))
+            raise ValueError(self._no_maximum())
         return self._prior
 
     @property
     def estimates(self) -> Mapping[str, float | None]:
         """Each parameter's estimate: the end of its range on an edge, None if it has none."""
-        return {name: self._values.get(name) for name in self.chart.parameters}
+        return {name: self._values.get(name) for name in self._space.parameters}
 
     @property
     def aic(self) -> float:
-        return 2 * len(self.chart.parameters) - 2 * self.log_likelihood
+        return 2 * len(self._space.parameters) - 2 * self.log_likelihood
 
     @cached_property
     def fit_remarks(self) -> tuple[str, ...]:
         """An estimate on an edge, and a poor fit."""
         if self._prior is None:
-            return (report.no_maximum(self.spectrum),)
-        remarks = [report.on_edge(*edge, self._prior) for edge in self._edges.items()]
+            return (self._no_maximum(),)
+        rounded = ", ".join(f"{getattr(self._prior, name):.4g}" for name in self._prior.ranges)
+        remarks = [
+            f"The estimate of {name} lies on the boundary of its range, at {show(end)}; the prior"
+            f" that stands for it is {type(self._prior).__name__}({rounded})."
+            for name, end in self._edges.items()
+        ]
         return tuple(filter(None, [*remarks, misfit(self._prior, self.spectrum)]))
 
     @property
@@ -156,43 +160,90 @@ class Fit(Forecaster):
 
     def interval(self, parameter: str, level: float = 0.95) -> tuple[float, float]:
         """The profile likelihood interval; it may reach an end of the parameter's range."""
-        if parameter not in self.chart.parameters:
-            known = ", ".join(self.chart.parameters) or "none"
+        if parameter not in self._space.parameters:
+            known = ", ".join(self._space.parameters) or "none"
             raise ValueError(
                 f"parameter must be one that {self.family} fits ({known}), got {parameter!r}"
             )
-        tail = max((1 - check_number("level", level, 0, 1)) / 2, 2**-53)
-        drop = NormalDist().inv_cdf(tail) ** 2 / 2
-        return Likelihood(self.chart, self.spectrum).interval(parameter, max(drop, 1e-12))
+        drop = NormalDist().inv_cdf(check_level(level)) ** 2 / 2
+        return Likelihood(self._space, self.spectrum).interval(parameter, max(drop, 1e-12))
 
-    def to_frame(self) -> "pd.DataFrame":
+    def columns(self) -> dict[str, list[Any]]:
         """Each parameter with its estimate and 95% interval."""
-        import pandas as pd
-
-        rows = [(name, value, *self.interval(name)) for name, value in self.estimates.items()]
-        return pd.DataFrame(rows, columns=["parameter", "estimate", "low", "high"])
+        rows = self._parameter_rows()
+        names = "parameter", "estimate", "low", "high"
+        return {name: [row[i] for row in rows] for i, name in enumerate(names)}
 
     def summary(self, data_remarks: bool = True) -> str:
         """A report: the estimates, the classical estimators, consistency, and the remarks."""
-        return report.fit_summary(self, self.remarks if data_remarks else self.fit_remarks)
+        rows = self._parameter_rows()
+        scores = [
+            ("log likelihood", f"{self.log_likelihood:,.2f}"),
+            ("AIC", f"{self.aic:,.2f}"),
+            ("P(new)", self.prob_new()),
+        ]
+        return sections(
+            f"{self.family} fitted to {self._sample_in_words()}",
+            table([("parameter", "estimate", "95% from", "to"), *rows]) if rows else "",
+            table([*scores, *classical.report_rows(self.spectrum)]),
+            self._closing(data_remarks),
+        )
 
-    def plot(self, m: float | None = None) -> "Figure":
-        """The accumulation curve over m more draws (2n by default), and the fitted spectrum."""
+    def plot(self, m: float | None = None, ax: OptionalAxes = None) -> Figure:
+        """The accumulation curve to m more draws (2n by default); unless on `ax`, the spectrum."""
         from ssp.plots.counts import plot_counts
 
-        return plot_counts(self, [self], m)
+        return plot_counts(self, [self], m, ax)
 
     def __repr__(self) -> str:
-        fitted = report.estimates_of(self) if self.has_estimate else "no maximum"
+        fitted = self._estimates_in_words() if self.has_estimate else "no maximum"
         remarks = f", {len(self.remarks)} in .remarks" if self.remarks else ""
         return f"Fit({self.family}: {fitted}, n={self.n:,}, k={self.k:,}{remarks})"
 
+    def _record(self) -> dict[str, Any]:
+        return self._overview() | {
+            "intervals": {name: self.interval(name) for name in self.estimates}
+        }
+
+    def _overview(self) -> dict[str, Any]:
+        sizes = {"n": self.n, "k": self.k, "singletons": self.spectrum.singletons}
+        return sizes | self._maximum() | classical.estimates(self.spectrum)
+
+    def _maximum(self) -> dict[str, Any]:
+        named = {"family": self.family, "prior": self._prior and repr(self._prior)}
+        return named | self._attributes("estimates", "log_likelihood", "aic", "remarks")
+
+    def _parameter_rows(self) -> list[tuple[Any, ...]]:
+        return [(name, value, *self.interval(name)) for name, value in self.estimates.items()]
+
+    def _estimates_in_words(self) -> str:
+        known = (f"{name}={show(v)}" for name, v in self.estimates.items() if v is not None)
+        return ", ".join(known) or "no estimate"
+
+    def _no_maximum(self) -> str:
+        cause = "Every species was seen once" if self.k == self.n else "One species was seen"
+        way = "no species recurs" if self.k == self.n else "there is no other"
+        return (
+            f"{cause}, so the likelihood has no maximum: it keeps rising toward the boundary where"
+            f" {way}. There is no estimate; intervals and forecasts still answer, and lean on the"
+            " vague prior."
+        )
+
+    def _closing(self, data_remarks: bool) -> str:
+        """What the fitted prior would do if the truth had a diffuse part, and the remarks."""
+        texts = list(self.remarks if data_remarks else self.fit_remarks)
+        if self._prior is not None:
+            outcome = under_unknown_truth(self._prior, self.k, _DIFFUSE)
+            texts.insert(0, f"Consistency, at discount {show(self._prior.discount)}. {outcome}")
+        return sections(*map(paragraph, texts))
+
     @cached_property
     def _posterior(self) -> tuple[Floats, list[Gibbs]]:
-        return posterior_priors(Likelihood(self.chart, self.spectrum))
+        return posterior_priors(Likelihood(self._space, self.spectrum))
 
     def _new_species(self, m: int) -> Law:
-        return forecast_law(*self._posterior, self.n, self.k, m)
+        weights, priors = self._posterior
+        return SpeciesLaw(priors, self.n, self.k, m, weights=weights.tolist())
 
     def _prob_new(self, m: int) -> float:
         if self._prior is not None and self._prior.max_species > self.k:
@@ -202,4 +253,4 @@ class Fit(Forecaster):
         return math.fsum(weights * [prior.prob_new_after(self.n, self.k, m) for prior in priors])
 
     def _refit(self, spectrum: Spectrum) -> Forecaster:
-        return Fit.of(self.chart, spectrum)
+        return Fit._of(self._space, spectrum)

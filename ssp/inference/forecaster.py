@@ -1,7 +1,7 @@
 """The questions that every forecasting method answers, and the test of its answers."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -9,10 +9,12 @@ from typing import Any
 from ssp.data.coerce import as_tally
 from ssp.data.spectrum import Spectrum
 from ssp.data.subsample import subsample
+from ssp.numerics.roots import find_root
 from ssp.priors.laws import Law
 from ssp.support.arrays import Seed
-from ssp.support.checks import MAX_SIZE, check_number, check_rng, check_size
-from ssp.support.errors import InfeasibleError
+from ssp.support.checks import check_number, check_rng, check_size
+from ssp.support.limits import MAX_SIZE, InfeasibleError
+from ssp.support.result import Result
 from ssp.support.text import paragraph, show
 from ssp_core.variates import Stream
 
@@ -30,7 +32,6 @@ def sample_of(data: Any) -> tuple[Spectrum, tuple[str, ...]]:
 
 def _first_below(falling: Callable[[int], float], goal: float, low: int, high: int) -> int:
     """The first m after `low` at which a function is at most `goal`, as it is at `high`."""
-    from scipy.optimize import brentq
 
     def excess(m: float) -> float:
         nonlocal low, high
@@ -40,14 +41,14 @@ def _first_below(falling: Callable[[int], float], goal: float, low: int, high: i
         return math.log(max(value, 1e-300) / goal)
 
     if high - low > 16:  # a few steps come near, where halving would take dozens
-        brentq(excess, low, high, xtol=1, rtol=1e-10, disp=False)
+        find_root(excess, [low, high], xtol=1, rtol=1e-10, disp=False)
     while high - low > max(1, high * 1e-9):
         excess((low + high) // 2)
     return high
 
 
 @dataclass(frozen=True, repr=False)
-class Check:
+class Check(Result):
     """A forecast from `n` of the draws, beside the new species `observed` in the other `m`."""
 
     n: int
@@ -76,19 +77,20 @@ class Check:
             return f"The forecast was close but a little {side}; its intervals may be too narrow."
         return f"The forecast was too {side}; do not rely on it for these data."
 
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {name: getattr(self, name) for name in ("error", "covered", "verdict")}
+    def _record(self) -> dict[str, Any]:
+        return super()._record() | self._attributes("error", "covered", "verdict")
 
-    def __repr__(self) -> str:
+    def summary(self) -> str:
+        """The verdict, and the figures behind it."""
         return paragraph(
-            f"From a random {self.n:,} of the draws, the forecast for the other {self.m:,} was"
-            f" {show(self.predicted)} new species (95% interval {self.interval[0]:,} to"
-            f" {self.interval[1]:,}). They held {self.observed:,}: an error of {self.error:+z.1%}."
-            f" {self.verdict}"
+            f"{self.verdict} From a random {self.n:,} of the draws, the forecast for the other"
+            f" {self.m:,} was {show(self.predicted)} new species (95% interval"
+            f" {self.interval[0]:,} to {self.interval[1]:,}). They held {self.observed:,}: an"
+            f" error of {self.error:+z.1%}."
         )
 
 
-class Forecaster(ABC):
+class Forecaster(Result):
     """Forecasts from one sample. In each, m counts the draws beyond the n already made."""
 
     spectrum: Spectrum
@@ -135,6 +137,9 @@ class Forecaster(ABC):
         part = subsample(self.spectrum, size, Stream(check_rng(rng)))
         law = self._refit(part).new_species(self.n - size)
         return Check(size, self.n - size, self.k - part.k, law.mean(), law.interval())
+
+    def _sample_in_words(self) -> str:
+        return f"n={self.n:,} draws of k={self.k:,} species, {self.spectrum.singletons:,} seen once"
 
     @abstractmethod
     def _new_species(self, m: int) -> Law: ...

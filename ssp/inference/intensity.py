@@ -4,6 +4,11 @@ A species whose expected count is x is seen Poisson(x) times. With exp(h(y)) spe
 y = log x, both the spectrum and the species still to come are sums over exp(h). The slope -h' is
 a local discount: s throughout for Pitman-Yor, falling to the left for a log-normal community.
 It has a Gaussian process prior of one of a few shapes, and the posterior is Laplace's.
+
+References
+----------
+Rasmussen and Williams (2006), Gaussian Processes for Machine Learning, section 3.4: the mode and
+the evidence.
 """
 
 from dataclasses import dataclass
@@ -26,7 +31,7 @@ class Shape(NamedTuple):
     offset_sd: float
     wander_sd: float
     wander_length: float
-    log_odds: float  # of this shape, when 200 species have been seen
+    log_odds: float  # of this shape, when _TYPICAL_K species have been seen
     odds_power: float  # the odds go as this power of the number seen
 
 
@@ -38,7 +43,8 @@ SHAPES = (
     Shape(0.14, 0.1, 1.0, 8.8, 2.7, -6.4, 0.0),  # peaked: k-mers, coverage, even pools
 )
 _TREND_START = -4.0  # the trend is level to the left of this
-_LEVEL_SD = 10.0
+_TYPICAL_K = 200
+_LEVEL_SD = 10.0  # of h as a whole, about which nothing is assumed
 _MISFIT = 0.003  # no frequency is trusted to a smaller relative error
 _FILTERED = 20  # this many doubletons do not come without a singleton
 _LOST = 1000  # this many species with one count do not go missing by chance
@@ -100,36 +106,41 @@ class _Mode(NamedTuple):
 
 
 def _find_mode(observed: Floats, chances: Floats, mean: Floats, covariance: Floats) -> _Mode:
-    """Gauss-Newton steps, with h written as mean + covariance @ pull to spare an inverse."""
+    """Gauss-Newton steps, with h = mean + covariance @ coefficients, which spares an inverse."""
     from scipy.linalg.lapack import dpotrf, dtrtri
 
     size = _MISFIT**-2
 
-    def state_at(pull: Floats) -> tuple[float, Floats, Floats]:
-        shift = covariance @ pull
+    def state_at(coefficients: Floats) -> tuple[float, Floats, Floats]:
+        shift = covariance @ coefficients
         species = np.exp(np.minimum(mean + shift, 300))
         expected = chances @ species + 1e-300
         # Negative binomial frequencies, less the best that any fit could do.
         fit = observed @ np.log(expected / np.maximum(observed, 1))
         fit -= (observed + size) @ np.log((size + expected) / (size + observed))
-        return float(fit - pull @ shift / 2), species, expected
+        return float(fit - coefficients @ shift / 2), species, expected
 
-    pull = np.zeros(_GRID.size)
-    level = np.log((observed.sum() + 0.5) / state_at(pull)[2].sum())
-    pull[np.argmin(np.abs(_GRID))] = level / _LEVEL_SD**2
-    score, species, expected = state_at(pull)
+    coefficients = np.zeros(_GRID.size)
+    level = np.log((observed.sum() + 0.5) / state_at(coefficients)[2].sum())
+    coefficients[np.argmin(np.abs(_GRID))] = level / _LEVEL_SD**2
+    score, species, expected = state_at(coefficients)
     for _ in range(200):
         gradients = chances * species / expected[:, None]
         spread, noise = gradients @ covariance, 1 / expected + _MISFIT**2
         root = dpotrf(spread @ gradients.T + np.diag(noise), lower=True)[0]
         whiten = dtrtri(root, lower=True)[0]
-        step = whiten @ (observed / expected - 1 + spread @ pull) @ whiten @ gradients - pull
+        step = (
+            whiten @ (observed / expected - 1 + spread @ coefficients) @ whiten @ gradients
+            - coefficients
+        )
         step /= max(1, np.abs(spread @ step).max() / 2)
-        while (trial := state_at(pull + step))[0] < score and np.abs(spread @ step).max() > 1e-7:
+        while (trial := state_at(coefficients + step))[0] < score and np.abs(
+            spread @ step
+        ).max() > 1e-7:
             step /= 2
         if trial[0] < score + 1e-5:
             break
-        pull += step
+        coefficients += step
         score, species, expected = trial
     return _Mode(species, whiten @ spread, score - np.log(root.diagonal() / noise**0.5).sum())
 
@@ -147,7 +158,7 @@ class Intensity:
         observed, chances = _trusted_bins(spectrum)
         modes = [_find_mode(observed, chances, *prior) for prior in zip(*_priors(), strict=True)]
         species, explained, logs = map(np.array, zip(*modes, strict=True))
-        richness = np.clip(np.log(spectrum.k / 200), -3, 3)
+        richness = np.clip(np.log(spectrum.k / _TYPICAL_K), -3, 3)
         logs += [shape.log_odds + shape.odds_power * richness for shape in SHAPES]
         weights = np.exp(logs - logs.max())
         return cls(weights / weights.sum(), species, explained)

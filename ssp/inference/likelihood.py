@@ -1,4 +1,4 @@
-"""The likelihood of a spectrum over a chart of Gibbs priors: its maximum and its profiles."""
+"""The likelihood of a spectrum over a space of Gibbs priors: its maximum and its profiles."""
 
 import math
 from functools import cache
@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ssp.data.spectrum import Spectrum
-from ssp.inference.search import Axis, Curve, climb, crossing, peak
-from ssp.priors.gibbs.chart import Chart
+from ssp.numerics.search import Axis, Curve, climb, crossing, peak
+from ssp.priors.gibbs.space import ParameterSpace
 from ssp_core.special import log_poch, log_poch_ratio
 
 Values = dict[str, float]
@@ -25,8 +25,8 @@ class Point(NamedTuple):
 class Likelihood:
     """The log EPPF, less a constant. Parameters are maximized one inside another."""
 
-    def __init__(self, chart: Chart, spectrum: Spectrum) -> None:
-        self.chart, self.spectrum = chart, spectrum
+    def __init__(self, space: ParameterSpace, spectrum: Spectrum) -> None:
+        self.space, self.spectrum = space, spectrum
         self.n, self.k = spectrum.n, spectrum.k
         # The last entry takes off the scale of `log_scaled_v`.
         self._sizes = np.append(spectrum.counts, self.n - self.k + 1.0)
@@ -34,10 +34,13 @@ class Likelihood:
         self._blocks: dict[float, float] = {}
         #: Where each parameter last peaked, which is where its next search sets out.
         self.guesses: dict[str, float] = {}
+        #: The rounding error of a value, whose terms add up to about k log n.
         self.noise = 1e-9 + 1e-14 * self.k * math.log(self.n)
 
     def __call__(self, values: Values) -> float:
-        prior = self.chart.build(**values)
+        prior = self.space.build(**values)
+        if self.k > prior.max_species:
+            return -math.inf
         s = prior.discount
         if s not in self._blocks:
             self._blocks[s] = self._log_blocks(s)
@@ -53,16 +56,16 @@ class Likelihood:
 
     def axis(self, name: str, fixed: Values) -> Axis:
         reach = _INNER_REACH if fixed else _OUTER_REACH
-        if name == self.chart.total:
+        if name == self.space.total:
             return Axis(self.k - 1, math.inf, reach, whole=True)
-        return Axis(*self.chart.bounds(name, fixed), reach)
+        return Axis(*self.space.bounds(name, fixed), reach)
 
     def start(self, axis: Axis) -> float:
         return math.log(self.k) if axis.high == math.inf else 0.0
 
     def best(self, fixed: Values) -> Point:
         """The maximum over the parameters that are not fixed."""
-        for name in self.chart.parameters:
+        for name in self.space.parameters:
             if name not in fixed:
                 profile = Profile(self, name, fixed)
                 return profile.point(profile.top())
@@ -72,7 +75,7 @@ class Likelihood:
         """The best values; and for each that lies on an edge, the end that it stands for."""
         values: Values = {}
         edges: Values = {}
-        for name in self.chart.parameters:
+        for name in self.space.parameters:
             profile = Profile(self, name, values)
             top, axis = profile.top(), profile.axis
             if top in axis.ends:

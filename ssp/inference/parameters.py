@@ -11,25 +11,28 @@ from functools import cache
 import numpy as np
 
 from ssp.inference.likelihood import Likelihood, Values
-from ssp.inference.search import Axis, Curve, crossing, peak
+from ssp.numerics.quadrature import fewer_nodes
+from ssp.numerics.search import Axis, Curve, crossing, peak
 from ssp.priors.gibbs.family import Gibbs
 from ssp.support.arrays import Floats
 
 _NODES = 21
 _DROP = 9  # the grid ends where the log density has fallen by this
+_LEAST_WEIGHT = 1e-5
+_NEARLY_NORMAL = 20  # species, from which three Gauss nodes serve a posterior; else six
 
 
 def posterior_priors(likelihood: Likelihood) -> tuple[Floats, list[Gibbs]]:
     """Weights that sum to one, and the priors that they belong to."""
     logs, values = zip(*_nodes(likelihood, {}), strict=True)
     weights = np.exp(np.subtract(logs, max(logs)))
-    kept = np.flatnonzero(weights > 1e-5)
-    return weights[kept] / weights[kept].sum(), [likelihood.chart.build(**values[i]) for i in kept]
+    kept = np.flatnonzero(weights > _LEAST_WEIGHT)
+    return weights[kept] / weights[kept].sum(), [likelihood.space.build(**values[i]) for i in kept]
 
 
 def _nodes(likelihood: Likelihood, fixed: Values) -> list[tuple[float, Values]]:
     """A quadrature, in log weights and values, over the parameters that are not fixed."""
-    free = [name for name in likelihood.chart.parameters if name not in fixed]
+    free = [name for name in likelihood.space.parameters if name not in fixed]
     if not free:
         return [(likelihood(fixed), fixed)]
     axis = likelihood.axis(free[0], fixed)
@@ -50,7 +53,7 @@ def _nodes(likelihood: Likelihood, fixed: Values) -> list[tuple[float, Values]]:
     if fixed and len(free) == 1:
         # Each node costs a forecast later, and a few serve for the parameter that matters less.
         logs = log_widths + np.array([*map(density, points)])
-        rule = _gauss_rule(np.array(points), logs, 3 if likelihood.k >= 20 else 6)
+        rule = fewer_nodes(np.array(points), logs, 3 if likelihood.k >= _NEARLY_NORMAL else 6)
         return [(log, values_at(z)) for log, z in zip(*rule, strict=True)]
     steps = zip(points, log_widths, strict=True)
     return [(log + log_width, values) for z, log_width in steps for log, values in inner(z)]
@@ -79,13 +82,3 @@ def _grid(density: Curve, start: float, axis: Axis) -> tuple[list[float], Floats
     middles = (edges[1:] + edges[:-1]) / 2
     widths = scale * np.cosh(middles) * max(edges[1] - edges[0], 1e-12)
     return (mode + scale * np.sinh(middles)).tolist(), np.log(widths)
-
-
-def _gauss_rule(points: Floats, logs: Floats, size: int) -> tuple[list[float], list[float]]:
-    """Log weights and points, `size` of each, with the same first moments as those given."""
-    weights, centre = np.exp(logs - logs.max()), points[logs.argmax()]
-    offsets = points - centre
-    basis = np.linalg.qr(np.sqrt(weights)[:, None] * np.vander(offsets, size, True))[0]
-    roots, vectors = np.linalg.eigh(basis.T * offsets @ basis)
-    shares = logs.max() + np.log(weights.sum() * vectors[0] ** 2 + 1e-300)
-    return shares.tolist(), (centre + roots).tolist()

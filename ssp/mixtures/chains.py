@@ -1,31 +1,29 @@
-"""Running the chains, and what is kept of them."""
+"""Running the chains, and what is kept of them. ssp_core/mixture/chain.pyx has the sampler."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ssp.mixtures.models import MixtureModel
-from ssp.mixtures.normals import LOG_WEIGHT, Mixtures, log_of
+from ssp.mixtures.components import Mixtures
+from ssp.mixtures.kernel import Model
 from ssp.priors.gibbs.family import Gibbs
-from ssp.support.arrays import Floats, Ints, Labels
+from ssp.support.arrays import Floats, Generator, Ints, Labels, log_of
+from ssp.support.parallel import Tick, checkpoint, map_tasks
 from ssp.support.progress import Progress
-from ssp.support.threads import map_threads, stop_if_cancelled
-from ssp_core.mixture import Chain
-from ssp_core.mixture_clusters import Partition
-from ssp_core.mixture_normals import as_columns
+from ssp_core.mixture.chain import Chain
+from ssp_core.mixture.kernel import LOG_WEIGHT, as_columns
+from ssp_core.mixture.partition import Partition
 from ssp_core.variates import Stream
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 # Partitions are kept up to this many labels in all, but never fewer than FEWEST_PARTITIONS.
 _KEPT_LABELS = 1 << 22
 FEWEST_PARTITIONS = 100
-# A chain starts on at most this many points.
+# A chain starts on at most this many points for each column. Each stage of its start takes a tenth
+# of the burn-in's sweeps, and visits at least _STAGE_VISITS points.
 _FIRST_POINTS = 128
+_STAGE_VISITS = 10_000
 # The steps of one compiled call visit about this many points.
 _SLICE_POINTS = 1 << 18
 # Splits and merges per sweep, for each cluster of typical size.
@@ -59,7 +57,7 @@ class Draws:
 
     @property
     def states(self) -> Floats:
-        """One normal of each draw."""
+        """One component of each draw."""
         return self.clusters.rows[self.clusters.bounds[:-1]]
 
 
@@ -84,7 +82,7 @@ class LogRatios:
                 logs = np.full(k.size, -np.inf)
                 possible = k[k < min(self._n, self._prior.max_species)]
                 if possible.size:
-                    logs[: possible.size] = self._prior.log_new_odds(self._n - 1, possible)
+                    logs[: possible.size] = self._prior._log_new_odds(self._n - 1, possible)
                 self._table = np.concatenate([self._table, logs])
             return self._table
 
@@ -92,16 +90,16 @@ class LogRatios:
 class Sampler:
     """Chains on the standardized points `z`, taken in the random `order`."""
 
-    def __init__(self, z: Floats, order: Ints, prior: Gibbs, model: MixtureModel) -> None:
+    def __init__(self, z: Floats, order: Ints, prior: Gibbs, model: Model) -> None:
         self._n, self._order, self._prior, self._model = len(z), order, prior, model
         self._columns = as_columns(z[order])
         self._ratios = LogRatios(prior, self._n)
 
-    def start(self, labels: Labels, generator: "Generator") -> Chain:
+    def start(self, labels: Labels, generator: Generator) -> Chain:
         """A chain on the first len(labels) points."""
-        partition = Partition(self._columns, labels, self._prior.discount, self._ratios)
-        model = self._model.compiled(self._columns, generator)
-        return Chain(partition, model, Stream(generator), stop_if_cancelled)
+        kernel = self._model.for_chain(self._columns, generator)
+        partition = Partition(kernel, self._columns, labels, self._prior.discount, self._ratios)
+        return Chain(partition, Stream(generator), checkpoint)
 
     def run(
         self,
@@ -125,10 +123,10 @@ class Sampler:
             return [_record(chain, keep[index, piece]) for piece in pieces]
 
         with Progress(chains * (draws + burn), "sweeps", progress) as bar:
-            records = map_threads(one_chain, range(chains), workers)
+            records = map_tasks(one_chain, range(chains), workers)
         return self._collect([piece for chain in records for piece in chain], np.flatnonzero(keep))
 
-    def _warm_start(self, index: int, burn: int, generator: "Generator") -> Chain:
+    def _warm_start(self, index: int, burn: int, generator: Generator) -> Chain:
         """Start on a few points, where moves are cheap and easy, and quadruple them in stages.
 
         Chains start in turn from one cluster and from many, so that their agreement counts.
@@ -137,11 +135,12 @@ class Sampler:
         while stages[-1] > _FIRST_POINTS * d:
             stages.append(stages[-1] // 4)
         points = stages.pop()
-        groups = min(points // (4 * d - 3), self._prior.max_species) if index % 2 else 1
+        group_size = 4 * d - 3  # one point on the line; in space, enough to show a shape
+        groups = min(points // group_size, self._prior.max_species) if index % 2 else 1
         chain = self.start(_cells(self._columns[:, :points].T, int(groups), generator), generator)
         for following in reversed(stages):
             self._tune(chain)
-            chain.advance(max(burn // 10, 10_000 // points))
+            chain.advance(max(burn // 10, _STAGE_VISITS // points))
             chain.admit(points := following)
         self._tune(chain)
         return chain
@@ -154,10 +153,10 @@ class Sampler:
         shares = chain.sizes / chain.sizes.sum()
         chain.attempts = min(_ATTEMPTS / (shares @ shares), self._model.most_attempts)
 
-    def _slices(self, steps: int, advance: Callable[[float], None]) -> Iterator[slice]:
+    def _slices(self, steps: int, advance: Tick) -> Iterator[slice]:
         length = max(_SLICE_POINTS // max(self._n, 256), 1)
         for start in range(0, steps, length):
-            stop_if_cancelled()
+            checkpoint()
             yield slice(start, min(start + length, steps))
             advance(min(length, steps - start))
 
@@ -165,14 +164,14 @@ class Sampler:
         *summaries, labels = zip(*records, strict=True)
         counts, sizes, rows = map(np.concatenate, summaries)
         distinct, which = np.unique(counts, return_inverse=True)
-        old, new = self._prior.next_weights(np.full_like(distinct, self._n), distinct)
+        old, new = self._prior._next_weights(np.full_like(distinct, self._n), distinct)
         joins = (sizes - self._prior.discount) * np.repeat(old[which], counts)
         rows[:, LOG_WEIGHT] = log_of(joins)
-        clusters = Mixtures.of_lengths(rows, counts)
+        clusters = Mixtures.of_lengths(self._model, rows, counts)
         return Draws(clusters, sizes, new[which], kept, np.concatenate(labels), self._order)
 
 
-def _cells(z: Floats, most: int, generator: "Generator") -> Labels:
+def _cells(z: Floats, most: int, generator: Generator) -> Labels:
     """Label each point by the nearest of some of the points, chosen at random."""
     centres = generator.choice(z, max(most, 1), replace=False)
     nearest = np.argmin([((z - centre) ** 2).sum(axis=1) for centre in centres], axis=0)

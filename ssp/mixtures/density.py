@@ -2,30 +2,27 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ssp.mixtures.chains import Draws, spaced
-from ssp.mixtures.models import MixtureModel
-from ssp.mixtures.normals import LOG_WEIGHT, Mixtures, log_of
+from ssp.mixtures.components import Mixtures
+from ssp.numerics.variates import dirichlet
 from ssp.priors.gibbs.family import Gibbs
-from ssp.priors.gibbs.sampling import dirichlet
-from ssp.support.arrays import Floats, Ints
+from ssp.support.arrays import Floats, Generator, Ints, log_of
+from ssp.support.parallel import map_tasks
 from ssp.support.progress import Progress
-from ssp.support.threads import map_threads
+from ssp_core.mixture.kernel import LOG_WEIGHT
 from ssp_core.variates import Stream
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 BAND_DRAWS = 2000
 # The unseen mass is drawn exactly over _CELLS equal parts of the base measure. The heaviest
-# _ATOMS parts become clusters; the light ones are spread out as the base itself.
+# _ATOMS parts become clusters; the light ones are base_weights out as the base itself.
 _CELLS, _ATOMS = 128, 24
 # One task's multiplications; and the points that the compiled code takes at once.
-_TASK_WORK, _LANES = 1 << 26, 32
+_TASK_WORK = 1 << 26
+_LANES = 32
 
 
 def map_points(
@@ -40,33 +37,35 @@ def map_points(
         return values
 
     with Progress(len(z), "points", progress) as bar:
-        return np.concatenate(map_threads(task, range(0, len(z) or 1, step), workers), axis=-1)
+        return np.concatenate(map_tasks(task, range(0, len(z) or 1, step), workers), axis=-1)
 
 
 @dataclass(frozen=True, eq=False)
 class Densities:
-    """Density i is mixture i, plus the density of a new cluster with weight `spread[i]`."""
+    """Density i is mixture i, plus the density of a new cluster with weight `base_weights[i]`."""
 
     mixtures: Mixtures
-    spread: Floats
+    base_weights: Floats
     log_new_cluster: Callable[[Floats], Floats]
 
     @classmethod
-    def predictive(cls, draws: Draws, model: MixtureModel, generator: "Generator") -> "Densities":
+    def predictive(cls, draws: Draws, generator: Generator) -> "Densities":
         """The law of the next point, given each draw."""
         total = draws.prob_new.sum()
         weights = draws.prob_new / total if total else np.full_like(draws.prob_new, 1)
         return cls(
-            draws.clusters, draws.prob_new, model.new_cluster(draws.states, weights, generator)
+            draws.clusters,
+            draws.prob_new,
+            draws.clusters.model.new_cluster(draws.states, weights, generator),
         )
 
     def log_mean(self, z: Floats) -> Floats:
-        new = log_of(self.spread.sum()) + self.log_new_cluster(z)
+        new = log_of(self.base_weights.sum()) + self.log_new_cluster(z)
         return np.logaddexp(self.mixtures.log_total(z), new) - math.log(len(self.mixtures))
 
     def logs(self, z: Floats) -> Floats:
         """Of shape (densities, points)."""
-        new = log_of(self.spread)[:, None] + self.log_new_cluster(z)
+        new = log_of(self.base_weights)[:, None] + self.log_new_cluster(z)
         return np.logaddexp(self.mixtures.log_densities(z), new)
 
     def mean_logs(self, z: Floats) -> Floats:
@@ -74,40 +73,45 @@ class Densities:
         rows, bounds, new = self.mixtures.rows, self.mixtures.bounds, self.log_new_cluster(z)
         step, means = max(_TASK_WORK // (64 * len(z) * rows.shape[1]), 1), []
         for start in range(0, len(self.mixtures), step):
-            seen = Mixtures(rows, bounds[start : start + step + 1]).log_densities(z)
-            unseen = log_of(self.spread[start : start + step, None]) + new
+            seen = replace(self.mixtures, bounds=bounds[start : start + step + 1]).log_densities(z)
+            unseen = log_of(self.base_weights[start : start + step, None]) + new
             means.append(np.logaddexp(seen, unseen).mean(axis=1))
         return np.concatenate(means)
 
 
 def random_densities(
-    predictive: Densities, draws: Draws, prior: Gibbs, model: MixtureModel, generator: "Generator"
+    predictive: Densities, draws: Draws, prior: Gibbs, generator: Generator
 ) -> Densities:
     """Draw the mixing measure itself: the clusters' weights, and the clusters not yet seen."""
     chosen = spaced(len(draws.clusters), BAND_DRAWS)
     counts = draws.clusters.lengths[chosen]
-    rows, lengths, spread = [], [], []
+    rows, lengths, base_weights = [], [], []
     for k in np.unique(counts).tolist():
         alike = chosen[counts == k]
-        normals, light = _draw_measures(alike, k, draws, prior, model, generator)
-        present = normals[..., LOG_WEIGHT] > -np.inf
-        rows.append(normals[present])
+        components, light = _draw_measures(alike, k, draws, prior, generator)
+        present = components[..., LOG_WEIGHT] > -np.inf
+        rows.append(components[present])
         lengths.append(present.sum(axis=1))
-        spread.append(light)
-    mixtures = Mixtures.of_lengths(np.concatenate(rows), np.concatenate(lengths))
-    return Densities(mixtures, np.concatenate(spread), predictive.log_new_cluster)
+        base_weights.append(light)
+    mixtures = Mixtures.of_lengths(
+        draws.clusters.model, np.concatenate(rows), np.concatenate(lengths)
+    )
+    return Densities(mixtures, np.concatenate(base_weights), predictive.log_new_cluster)
 
 
 def _draw_measures(
-    alike: Ints, k: int, draws: Draws, prior: Gibbs, model: MixtureModel, generator: "Generator"
+    alike: Ints, k: int, draws: Draws, prior: Gibbs, generator: Generator
 ) -> tuple[Floats, Floats]:
-    """For draws with k clusters each: normals, (draws, k + _ATOMS, width), and the mass left."""
+    """For draws with k clusters each: components, (draws, k + _ATOMS, width), and the mass left."""
     size, n = len(alike), len(draws.order)
     rows = draws.clusters.rows_of(alike).reshape(size, k)
     seen, unseen = prior.draw_unseen(n, k, np.full(_CELLS, 1 / _CELLS), size, generator)
     unseen = np.sort(unseen, axis=1)
     shares = dirichlet(draws.sizes[rows].astype(np.float64) - prior.discount, Stream(generator))
-    atoms = model.draw_base(draws.clusters.rows[np.repeat(rows[:, 0], _ATOMS)], generator)
-    normals = np.concatenate([draws.clusters.rows[rows], atoms.reshape(size, _ATOMS, -1)], axis=1)
-    normals[..., LOG_WEIGHT] = log_of(np.hstack([seen[:, None] * shares, unseen[:, -_ATOMS:]]))
-    return normals, unseen[:, :-_ATOMS].sum(axis=1)
+    states = draws.clusters.rows[np.repeat(rows[:, 0], _ATOMS)]
+    atoms = draws.clusters.model.draw_base(states, generator)
+    components = np.concatenate(
+        [draws.clusters.rows[rows], atoms.reshape(size, _ATOMS, -1)], axis=1
+    )
+    components[..., LOG_WEIGHT] = log_of(np.hstack([seen[:, None] * shares, unseen[:, -_ATOMS:]]))
+    return components, unseen[:, :-_ATOMS].sum(axis=1)

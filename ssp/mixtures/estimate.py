@@ -2,6 +2,13 @@
 
 The loss is the variation of information. Its posterior mean depends only on how the estimate's
 clusters overlap those of each sampled partition, so a greedy search needs no n x n matrix.
+
+References
+----------
+Wade and Ghahramani (2018), Bayesian cluster analysis: point estimation and credible balls,
+Bayesian Analysis 13.
+Dahl, Johnson and Müller (2022), Search algorithms and loss functions for Bayesian clustering,
+Journal of Computational and Graphical Statistics 31.
 """
 
 from dataclasses import dataclass
@@ -9,16 +16,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from ssp.mixtures.chains import FEWEST_PARTITIONS, Draws, spaced
-from ssp.mixtures.normals import LOG_WEIGHT, Mixtures
+from ssp.mixtures.components import Mixtures
 from ssp.support.arrays import Floats, Ints, Labels
-from ssp.support.errors import InfeasibleError
-from ssp.support.threads import map_threads, stop_if_cancelled
-from ssp_core.mixture_estimate import count_together, reassign
+from ssp.support.limits import MAX_COCLUSTERED_POINTS
+from ssp.support.parallel import checkpoint, map_tasks
+from ssp_core.mixture.estimate import count_together, reassign
+from ssp_core.mixture.kernel import LOG_WEIGHT
 
-MAX_COCLUSTERED = 20_000
 # The labels or overlaps that a search reads in a pass, and the most overlaps that it may hold.
 _SEARCHED, _OVERLAPS = 1 << 19, 1 << 26
 _PASSES = 20
+_MOST_STARTS = 16
+_SETTLED = 5000  # a search ends once a pass moves at most one point in this many
 _PREDICTING_DRAWS = 200
 
 
@@ -37,12 +46,12 @@ def estimate_partition(draws: Draws, workers: int) -> Estimate:
     count = min(len(lengths), max(_SEARCHED // cost, FEWEST_PARTITIONS))
     chosen = spaced(len(lengths), min(count, max(_OVERLAPS // overlaps, 4)))
     partitions = np.ascontiguousarray(draws.partitions[chosen].T)
-    tries = min(max(8 * _SEARCHED // (cost * len(chosen)), 1), 16, n)
+    tries = min(max(8 * _SEARCHED // (cost * len(chosen)), 1), _MOST_STARTS, n)
 
     def search(start: int | None) -> _Search:
         return _Search(partitions, lengths[chosen]).run(start)
 
-    best = min(map_threads(search, [None, *spaced(n, tries)], workers), key=_Search.loss)
+    best = min(map_tasks(search, [None, *spaced(n, tries)], workers), key=_Search.loss)
     in_data_order = np.empty(n, np.int32)
     in_data_order[draws.order] = best.labels
     used, firsts = np.unique(in_data_order, return_index=True)
@@ -60,9 +69,9 @@ def _shares(draws: Draws, searched: Ints, overlaps: np.ndarray) -> Mixtures:
     among = np.isin(rows, draws.clusters.rows_of(searched[few]))
     rows, overlaps = rows[among], overlaps[among]
     label, where = np.nonzero(overlaps.T)
-    normals = draws.clusters.rows[rows[where]]
-    normals[:, LOG_WEIGHT] += np.log(overlaps[where, label] / draws.sizes[rows[where]])
-    return Mixtures.of_lengths(normals, np.bincount(label))
+    components = draws.clusters.rows[rows[where]]
+    components[:, LOG_WEIGHT] += np.log(overlaps[where, label] / draws.sizes[rows[where]])
+    return Mixtures.of_lengths(draws.clusters.model, components, np.bincount(label))
 
 
 def _entropy(counts: np.ndarray) -> Floats:
@@ -88,7 +97,7 @@ class _Search:
             self._place(points, self.sizes[:1])
         for _ in range(_PASSES):
             moved = self._place(points, self.sizes)
-            if not self._merge() and moved <= n // 5000:
+            if not self._merge() and moved <= n // _SETTLED:
                 break
         return self
 
@@ -104,7 +113,7 @@ class _Search:
         step, moved = max(_OVERLAPS // (len(self._offsets) * len(sizes)), 1), 0
         fixed = (self._steps, self.labels, sizes, self.overlaps)
         for start in range(0, len(points), step):
-            stop_if_cancelled()
+            checkpoint()
             moved += reassign(self._partitions, self._offsets, points[start : start + step], *fixed)
         return moved
 
@@ -117,8 +126,8 @@ class _Search:
         np.fill_diagonal(affinity, -1)
         partners, costs = affinity.argmax(axis=1), self._costs(sizes, overlaps)
         joined = self._costs(sizes + sizes[partners], overlaps + overlaps[:, partners])
-        gains, touched = costs + costs[partners] - joined, set[int]()
-        for i in np.argsort(-gains)[: np.count_nonzero(gains > 1e-9)]:
+        savings, touched = costs + costs[partners] - joined, set[int]()
+        for i in np.argsort(-savings)[: np.count_nonzero(savings > 1e-9)]:
             leaving, staying = used[i], used[partners[i]]
             if leaving != staying and touched.isdisjoint((leaving, staying)):
                 touched.update((leaving, staying))
@@ -130,11 +139,9 @@ class _Search:
 
 
 def coclustering(draws: Draws, points: Ints) -> Floats:
-    if len(points) > MAX_COCLUSTERED:
-        raise InfeasibleError(
-            f"co-clustering {len(points):,} points takes {8e-9 * len(points) ** 2:.3g} GB; choose"
-            f" at most {MAX_COCLUSTERED:,} with coclustering(points=), or use labels"
-        )
+    MAX_COCLUSTERED_POINTS.check(
+        len(points), "choose some with coclustering(points=), or use labels"
+    )
     partitions = np.ascontiguousarray(draws.partitions.T[np.argsort(draws.order)[points]])
     together = np.empty((len(points), len(points)))
     for i, row in enumerate(together):

@@ -6,20 +6,21 @@ from typing import Any
 import numpy as np
 
 from ssp.mixtures.chains import Sampler
-from ssp.mixtures.kernels import Kernel, NormalInverseGamma, NormalInverseWishart
+from ssp.mixtures.kernel import Kernel
+from ssp.mixtures.kernels.wishart import NormalInverseGamma, NormalInverseWishart
 from ssp.mixtures.result import MixtureFit
 from ssp.mixtures.sample import LARGEST, Sample
 from ssp.priors.gibbs.family import Gibbs
 from ssp.support.arrays import Seed
 from ssp.support.checks import check_rng, check_size
-from ssp.support.errors import InfeasibleError
-from ssp.support.threads import count_workers
+from ssp.support.limits import (
+    MAX_MIXTURE_POINTS,
+    MAX_POINT_VISITS,
+    MAX_STORED_PARAMETERS,
+)
+from ssp.support.parallel import count_workers
 
-MAX_POINTS = 10**8
-# Numbers that the draws may hold for each of their clusters.
-MAX_STORED = 10**8
-# Points times sweeps, where a sweep costs at least as much as a hundred points: days of work.
-MAX_VISITS = 10**13
+_SWEEP_OVERHEAD = 100  # a sweep costs at least as much as this many points
 
 
 def fit_mixture(
@@ -68,10 +69,14 @@ def fit_mixture(
     draws, burn = check_size("draws", draws, 1), check_size("burn", burn)
     chains, workers = check_size("chains", chains, 1, 10_000), count_workers(workers)
     sample = Sample.of(x)
-    _check_room(sample, chains * draws, chains * (draws + burn))
+    MAX_MIXTURE_POINTS.check(sample.n, "fit a subsample")
+    visits = chains * (draws + burn) * max(sample.n, _SWEEP_OVERHEAD)
+    MAX_POINT_VISITS.check(visits, "that would take days, so use fewer draws, burn or chains")
     kernel = kernel or (NormalInverseGamma() if sample.flat else NormalInverseWishart())
     kernel = kernel.completed(sample)
     model = kernel.model(sample, prior)
+    stored = chains * draws * model.compiled().component_width
+    MAX_STORED_PARAMETERS.check(stored, "use fewer draws or columns, with each point in a row")
     z = model.units.standardize(sample.points)
     if not (near := np.abs(z) < LARGEST).all():
         raise ValueError(
@@ -93,22 +98,6 @@ def _check_types(prior: object, kernel: object) -> None:
         )
     if not isinstance(kernel, Kernel | None):
         raise TypeError(
-            "kernel must be CommonVariance(), NormalInverseGamma() or NormalInverseWishart(),"
+            "kernel must be a kernel, such as CommonVariance() or NormalInverseWishart(),"
             f" got {reprlib.repr(kernel)}"
-        )
-
-
-def _check_room(sample: Sample, draws: int, sweeps: int) -> None:
-    if sample.n > MAX_POINTS:
-        raise InfeasibleError(f"x has {sample.n:,} points; fit a subsample of {MAX_POINTS:,}")
-    if sweeps * max(sample.n, 100) > MAX_VISITS:
-        raise InfeasibleError(
-            f"{sweeps:,} sweeps of {sample.n:,} points would take days; use fewer draws, burn or"
-            " chains"
-        )
-    stored = draws * (sample.d + 1) * (sample.d + 2) // 2
-    if stored > MAX_STORED:
-        raise InfeasibleError(
-            f"{draws:,} draws in {sample.d} dimension(s) hold {stored:,} numbers for each cluster,"
-            f" more than {MAX_STORED:,}; use fewer draws or columns, with each point in a row"
         )

@@ -1,54 +1,26 @@
 """A fitted mixture in words and tables."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
-from ssp.mixtures.convergence import FEWEST_DRAWS, agree
-from ssp.mixtures.kernels import describe
+from ssp.mixtures.kernel import Kernel
+from ssp.numerics.convergence import FEWEST_DRAWS, agree
+from ssp.priors.laws import Law
 from ssp.support.text import paragraph, show, table
 
-if TYPE_CHECKING:
-    from ssp.mixtures.result import MixtureFit
-
 _MOST_ROWS = 12
-_MOST_COLUMNS = 8
+_MOST_COLUMNS = 11
 _FEW_EFFECTIVE = 100
 
 
-def cluster_columns(mix: "MixtureFit") -> dict[str, np.ndarray]:
-    sizes = np.bincount(mix.labels)
-    columns = {"cluster": np.arange(len(sizes)), "size": sizes, "share": sizes / mix.n}
-    for name, values in zip(mix.names, mix.data.T, strict=True):
-        means = np.bincount(mix.labels, values) / sizes
-        squares = np.bincount(mix.labels, (values - means[mix.labels]) ** 2)
-        suffix = f" {name}" if len(mix.names) > 1 else ""
-        columns |= {f"mean{suffix}": means, f"sd{suffix}": np.sqrt(squares / sizes)}
-    return columns
+def describe(kernel: Kernel) -> str:
+    """The kernel's repr, with its numbers rounded and its arrays left out."""
+    shown = (f"{key}={show(v) if np.ndim(v) == 0 else '...'}" for key, v in vars(kernel).items())
+    return f"{type(kernel).__name__}({', '.join(shown)})"
 
 
-def headline(mix: "MixtureFit") -> str:
-    law, draws = mix.num_clusters_law, mix.num_clusters.shape[1]
-    low, high = law.interval()
-    return (
-        f"MixtureFit({mix.n:,} points, {mix.prior!r}, {mix.chains} x {draws:,} draws,"
-        f" {show(law.mean())} clusters on average, 95% interval [{low}, {high}])"
-    )
-
-
-def summary(mix: "MixtureFit") -> str:
-    columns = f" in {len(mix.names)} columns" if len(mix.names) > 1 else ""
-    setting = [
-        ("prior", mix.prior),
-        ("kernel", describe(mix.kernel)),
-        ("draws", f"{mix.num_clusters.shape[1]:,} in each of {mix.chains} chain(s)"),
-    ]
-    title = f"Normal mixture of {mix.n:,} points{columns}\n{table(setting, '<')}"
-    return "\n\n".join([title, _number(mix), _clusters(mix), _diagnostics(mix)])
-
-
-def _number(mix: "MixtureFit") -> str:
-    law = mix.num_clusters_law
+def number_of_clusters(law: Law) -> str:
     low, high = law.interval()
     text = f"Occupied clusters: mean {show(law.mean())}, 95% interval [{low}, {high}]"
     if high - low < _MOST_ROWS:
@@ -59,8 +31,8 @@ def _number(mix: "MixtureFit") -> str:
     return f"{text}\n{paragraph(note)}"
 
 
-def _clusters(mix: "MixtureFit") -> str:
-    columns = dict(list(cluster_columns(mix).items())[: 3 + _MOST_COLUMNS])
+def partition(columns: dict[str, np.ndarray]) -> str:
+    columns = dict(list(columns.items())[:_MOST_COLUMNS])
     largest = np.argsort(-columns["size"], kind="stable")
     rows = zip(*(values[largest[:_MOST_ROWS]].tolist() for values in columns.values()), strict=True)
     text = f"Point estimate of the partition: {len(largest)} cluster(s)\n"
@@ -70,13 +42,12 @@ def _clusters(mix: "MixtureFit") -> str:
     return text
 
 
-def _diagnostics(mix: "MixtureFit") -> str:
-    rhat, ess = mix.rhat, mix.ess
+def agreement(rhat: dict[str, Any], ess: dict[str, Any], chains: int) -> str:
     sizes = [size for size in ess.values() if size is not None]
     if not sizes:
         return f"Convergence cannot be judged from fewer than {FEWEST_DRAWS} draws."
     rows = [(name, f"{rhat[name]:.3f}", round(size)) for name, size in zip(ess, sizes, strict=True)]
-    subject = "The chains" if mix.chains > 1 else "The halves of the one chain"
+    subject = "The chains" if chains > 1 else "The halves of the one chain"
     unsettled = [name for name, value in rhat.items() if not agree(value)]
     if unsettled == ["num_clusters"]:
         verdict = (

@@ -3,36 +3,33 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ssp.mixtures import convergence, report
+from ssp.mixtures import report
 from ssp.mixtures.chains import Draws
+from ssp.mixtures.components import Mixtures
 from ssp.mixtures.density import BAND_DRAWS, Densities, map_points, random_densities
 from ssp.mixtures.estimate import Estimate, coclustering, estimate_partition
-from ssp.mixtures.kernels import Kernel
-from ssp.mixtures.models import MixtureModel
-from ssp.mixtures.normals import Mixtures, log_of
+from ssp.mixtures.kernel import Kernel, Model
 from ssp.mixtures.sample import LARGEST, Sample
+from ssp.numerics import convergence
 from ssp.priors.gibbs.family import Gibbs
 from ssp.priors.laws import Law, TableLaw
-from ssp.support.arrays import Floats, Ints, Labels, read_only, unwrap
+from ssp.support.arrays import Floats, Ints, Labels, log_of, read_only, unwrap
 from ssp.support.checks import check_number, check_sizes
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from ssp.support.result import Figure, OptionalAxes, TableResult
+from ssp.support.text import sections, show, table
 
 # The trace of the log density follows this many of the points, chosen at random.
 _TRACED_POINTS = 256
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MixtureFit:
-    """Posterior draws of a normal mixture. Summaries are computed when first asked for.
+class MixtureFit(TableResult):
+    """Posterior draws of a mixture. Summaries are computed when first asked for.
 
     Where a method takes points `x`, they are numbers in an array of any shape for a mixture on
     the line, and otherwise have shape (..., d).
@@ -49,7 +46,7 @@ class MixtureFit:
     kernel: Kernel
     chains: int
     _sample: Sample
-    _model: MixtureModel
+    _model: Model
     _draws: Draws
     _seed: int
     _workers: int
@@ -166,13 +163,29 @@ class MixtureFit:
 
     def summary(self) -> str:
         """The number of clusters, the clusters of `labels`, and whether the chains agree."""
-        return report.summary(self)
+        width = f" in {len(self.names)} columns" if len(self.names) > 1 else ""
+        setting = [
+            ("prior", self.prior),
+            ("kernel", report.describe(self.kernel)),
+            ("draws", f"{self.num_clusters.shape[1]:,} in each of {self.chains} chain(s)"),
+        ]
+        return sections(
+            report.partition(self.columns()),
+            report.number_of_clusters(self.num_clusters_law),
+            report.agreement(self.rhat, self.ess, self.chains),
+            f"{self.kernel.noun} mixture of {self.n:,} points{width}\n{table(setting, '<')}",
+        )
 
-    def to_frame(self) -> "pd.DataFrame":
+    def columns(self) -> dict[str, np.ndarray]:
         """A row for each cluster of `labels`: its size, and its points' means and deviations."""
-        import pandas as pd
-
-        return pd.DataFrame(report.cluster_columns(self))
+        sizes = np.bincount(self.labels)
+        columns = {"cluster": np.arange(len(sizes)), "size": sizes, "share": sizes / self.n}
+        for name, values in zip(self.names, self.data.T, strict=True):
+            means = np.bincount(self.labels, values) / sizes
+            squares = np.bincount(self.labels, (values - means[self.labels]) ** 2)
+            suffix = f" {name}" if len(self.names) > 1 else ""
+            columns |= {f"mean{suffix}": means, f"sd{suffix}": np.sqrt(squares / sizes)}
+        return columns
 
     def to_arviz(self) -> Any:
         """The `traces` as the posterior group of ArviZ's container."""
@@ -183,14 +196,32 @@ class MixtureFit:
         convert = getattr(arviz, "convert_to_datatree", None) or arviz.convert_to_inference_data
         return convert(self.traces)
 
-    def plot(self, ax: "Axes | None" = None) -> "Figure":
+    def plot(self, ax: OptionalAxes = None) -> Figure:
         """The fit, the law of the number of clusters and the chains; on `ax`, the fit alone."""
         from ssp.plots.mixture import plot_mixture
 
         return plot_mixture(self, ax)
 
     def __repr__(self) -> str:
-        return report.headline(self)
+        law = self.num_clusters_law
+        return (
+            f"MixtureFit({self.n:,} points, {self.prior!r}, {self.chains} x"
+            f" {self.num_clusters.shape[1]:,} draws, {show(law.mean())} clusters on average,"
+            f" 95% interval {list(law.interval())})"
+        )
+
+    def _record(self) -> dict[str, Any]:
+        law = self.num_clusters_law
+        counts = range(law.support()[0], law.support()[1] + 1)
+        columns = self.columns()
+        rows = zip(*columns.values(), strict=True)
+        return {
+            **self._attributes("n", "names", "prior", "rhat", "ess", "converged", "labels"),
+            "num_clusters": self.num_clusters,
+            "kernel": {"name": type(self.kernel).__name__, **vars(self.kernel)},
+            "num_clusters_law": dict(zip(counts, law.pmf(counts), strict=True)),
+            "clusters": [dict(zip(columns, row, strict=True)) for row in rows],
+        }
 
     def _standardize(self, x: ArrayLike) -> tuple[Floats, tuple[int, ...], Any]:
         points, shape = self._sample.new_points(x)
@@ -202,12 +233,12 @@ class MixtureFit:
 
     @cached_property
     def _predictive(self) -> Densities:
-        return Densities.predictive(self._draws, self._model, np.random.default_rng(self._seed))
+        return Densities.predictive(self._draws, np.random.default_rng(self._seed))
 
     @cached_property
     def _random(self) -> Densities:
         generator = np.random.default_rng([self._seed, 1])
-        return random_densities(self._predictive, self._draws, self.prior, self._model, generator)
+        return random_densities(self._predictive, self._draws, self.prior, generator)
 
     @cached_property
     def _estimate(self) -> Estimate:

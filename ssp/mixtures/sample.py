@@ -1,9 +1,8 @@
-"""The measurements: their checks, their own scale, and the units that the samplers work in."""
+"""The measurements: their checks, and the units that the samplers work in."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,9 +14,6 @@ LARGEST = 1e100
 # A point further from the median than this many times the spread of the central 80% is left out
 # of the data's scale.
 _FENCE = 5
-# Columns are collinear if some combination of them, standardized, has a smaller variance.
-_COLLINEAR = 1e-12
-_ENTROPY_POINTS, _NEIGHBOUR = 500, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,61 +58,6 @@ class Sample:
         if self.d == 1:
             return values.reshape(-1, 1), values.shape
         raise ValueError(f"x must have shape (m, {self.d}) like the data, got {values.shape}")
-
-    def centre(self) -> Floats:
-        return bulk(self.points).mean(axis=0)
-
-    def covariance(self) -> Floats:
-        """The covariance of all but far outliers, which would otherwise blur every cluster."""
-        for points in (bulk(self.points), self.points):
-            flaw = self._flaw(points)
-            if flaw is None:
-                return np.atleast_2d(np.cov(points, rowvar=False))
-        raise ValueError(flaw)
-
-    @cached_property
-    def fullness(self) -> float:
-        """The factor on the covariance that gives a normal law the entropy of the data.
-
-        It is about one for a single group, and small for groups that lie far apart. The entropy
-        is Kozachenko and Leonenko's, from the distances between neighbours that are not tied.
-        """
-        points = bulk(self.points)
-        if len(points) > _ENTROPY_POINTS:
-            points = np.random.default_rng(0).choice(points, _ENTROPY_POINTS, replace=False)
-        points = np.unique(points, axis=0)
-        m, d = points.shape
-        if m <= 2 * _NEIGHBOUR or self._flaw(points):
-            return 1.0
-        root = np.linalg.cholesky(np.atleast_2d(np.cov(points, rowvar=False)))
-        z = Units(points.mean(axis=0), root).standardize(points)
-        squares = sum(np.subtract.outer(column, column) ** 2 for column in z.T)
-        reach = np.partition(squares, _NEIGHBOUR, axis=1)[:, _NEIGHBOUR]
-        crowd = np.sum(1 / np.arange(_NEIGHBOUR, m)) - math.lgamma(d / 2 + 1)
-        power = np.exp(np.log(reach + 1e-300).mean() + 2 * crowd / d) / (2 * math.e)
-        return float(np.clip(power, 1e-8, 1))
-
-    def _flaw(self, points: Floats) -> str | None:
-        """Why these points give no scale."""
-        way_out = "or give the kernel a scale"
-        with np.errstate(over="ignore"):
-            widths = np.ptp(points, axis=0)
-        for name, width in zip(self.names, widths, strict=True):
-            what = "x" if self.d == 1 else f"column {name!r} of x"
-            if width == 0:
-                return f"{what} is constant, so it has no scale; use values that vary, {way_out}"
-            if not 1e-150 < width < 1e150:
-                return f"{what} spans {width:.3g}, outside 1e-150 to 1e150; change its units"
-        if len(points) <= self.d:
-            return (
-                f"x has {self.n} points in {self.d} columns, which are then collinear; put each"
-                f" point in a row, use fewer columns, {way_out}"
-            )
-        variances, axes = np.linalg.eigh(np.atleast_2d(np.corrcoef(points, rowvar=False)))
-        if variances[0] > _COLLINEAR:
-            return None
-        involved = ", ".join(repr(self.names[i]) for i in np.flatnonzero(abs(axes[:, 0]) > 1e-4))
-        return f"columns {involved} of x are collinear; drop one of them, {way_out}"
 
 
 def bulk(points: Floats) -> Floats:
@@ -163,6 +104,10 @@ class Units:
 
     origin: Floats
     root: Floats
+
+    @classmethod
+    def identity(cls, d: int) -> Self:
+        return cls(np.zeros(d), np.eye(d))
 
     @cached_property
     def log_volume(self) -> float:

@@ -9,12 +9,13 @@ import numpy as np
 from ssp.data.spectrum import Spectrum
 from ssp.inference.classical import rarefaction
 from ssp.inference.expectations import expected_spectrum, observed_spectrum
-from ssp.plots.style import BAND, COLORS, INK, label, legend, new_figure, plain
-from ssp.support.checks import MAX_SIZE, check_size
+from ssp.plots.style import BAND, COLORS, INK, escaped, label, legend, new_figure
+from ssp.support.checks import check_size
+from ssp.support.limits import MAX_SIZE
+from ssp.support.result import Figure, OptionalAxes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
     from ssp.inference.fit import Fit
     from ssp.inference.forecaster import Forecaster
@@ -24,13 +25,16 @@ _COUNTS_SHOWN = 100
 _DASHES = ("solid", "dashed", "dotted")  # families often coincide
 
 
-def plot_counts(forecaster: "Forecaster", fits: "Sequence[Fit]", m: float | None) -> "Figure":
+def plot_counts(
+    forecaster: "Forecaster", fits: "Sequence[Fit]", m: float | None, ax: OptionalAxes
+) -> Figure:
     """The curve of `forecaster` over m more draws, beside the spectra of `fits`."""
     n, k = forecaster.n, forecaster.k
     m = min(2 * n, MAX_SIZE) if m is None else check_size("m", m, 1)
-    figure, (left, right) = new_figure(1, 2, title=f"{n:,} draws of {k:,} species")
-    _accumulation(left, forecaster, m)
-    _spectra(right, forecaster.spectrum, fits)
+    figure, panels = new_figure(1, 2, title=f"{n:,} draws of {k:,} species", ax=ax)
+    _accumulation(panels[0], forecaster, m)
+    if ax is None:
+        _spectra(panels[1], forecaster.spectrum, fits)
     return figure
 
 
@@ -62,7 +66,7 @@ def _spectra(ax: "Axes", spectrum: Spectrum, fits: "Sequence[Fit]") -> None:
         if fit.has_estimate and fit.k > 1:
             expected = expected_spectrum(fit.prior, fit.n, fit.k, most)
             name = fit.family if fit.estimates else "the given prior"
-            ax.plot(counts, expected, linestyle=dashes, label=plain(name))
+            ax.plot(counts, expected, linestyle=dashes, label=escaped(name))
     ax.set_xscale("log")
     if observed.min() > 0:
         ax.set_yscale("log")

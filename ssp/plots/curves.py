@@ -7,26 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ssp.diagnostics.conditions import QUANTITIES
 from ssp.diagnostics.curves import Curves
 from ssp.plots import style
+from ssp.support.result import Figure, OptionalAxes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-TITLES = {
-    "k": "Species seen",
-    "k_star": "Species outside the atoms",
-    "prob_new": "Probability of a new species",
-    "p_plus": "Probability of one singleton, p+",
-    "S_n": "Smoothness, S_n (4.2)",
-    "C_n": "Gap to the frequencies, C_n (4.4)",
-    "atom_gap": "Gap on the atoms (4.5)",
-    "atom_mass": "Predictive mass on the atoms",
-    "species_distance": "Distinct values against the diffuse part",
-    "distance": "Distance from the truth",
-    "posterior_sd": "Posterior standard deviation",
-}
 
 
 def plot_curves(
@@ -35,24 +22,27 @@ def plot_curves(
     limits: Mapping[str, Mapping[str, float | None]] | None = None,
     title: str | None = None,
     extra: "Sequence[Callable[[Axes], None]]" = (),
-) -> "Figure":
+    ax: OptionalAxes = None,
+) -> Figure:
     """A panel for each of `names` that some table has, and a colour for each table.
 
     Replicates show as their median and central 90%. `limits[label][name]` is the value that a
     curve should tend to. A single table with an empty label gets no entry in the legend.
-    Each of `extra` draws one more panel.
+    Each of `extra` draws one more panel. On the user's `ax`, only the first panel is drawn.
     """
     names = [name for name in names if any(name in table for table in tables.values())]
     count = len(names) + len(extra)
     columns = 2 if count == 4 else min(count, 3)
-    figure, panels = style.new_figure(math.ceil(count / columns), columns, title=title)
+    figure, panels = style.new_figure(math.ceil(count / columns), columns, title=title, ax=ax)
     for spare in panels[count:]:
         spare.remove()
-    for name, ax in zip(names, panels, strict=False):
-        _draw_panel(ax, name, tables, limits or {})
-    for draw, ax in zip(extra, panels[len(names) :], strict=False):
-        draw(ax)
-    _add_legend(figure)
+    for name, panel in zip(names, panels, strict=False):
+        _draw_panel(panel, name, tables, limits or {})
+    for draw, panel in zip(extra, panels[len(names) :], strict=False):
+        draw(panel)
+    if handles := _legend_entries(panels[:count]):
+        below = {"loc": "outside lower center", "ncols": min(len(handles), 4)}
+        style.legend(ax or figure, handles=handles, **({} if ax else below))
     return figure
 
 
@@ -70,7 +60,7 @@ def _draw_panel(
         low, median, high = np.quantile(rows, [0.05, 0.5, 0.95], axis=0)
         medians.append(median)
         marker = "o" if median.size == 1 else None
-        ax.plot(table.n, median, color=color, marker=marker, label=style.plain(label))
+        ax.plot(table.n, median, color=color, marker=marker, label=style.escaped(label))
         if len(rows) > 1:
             ax.fill_between(table.n, low, high, color=color, **style.BAND)
         if limit := limits.get(label, {}).get(name):
@@ -82,21 +72,18 @@ def _draw_panel(
         ax.set_yscale("log", nonpositive="mask")
     else:
         ax.set_ylim(0, 1.05 * ax.get_ylim()[1])
-    style.label(ax, TITLES.get(name, name), "sample size n")
+    style.label(ax, QUANTITIES.get(name, name), "sample size n")
 
 
-def _add_legend(figure: "Figure") -> None:
+def _legend_entries(panels: "Sequence[Axes]") -> list[object]:
     from matplotlib.lines import Line2D
     from matplotlib.patches import Patch
 
-    lines = [line for ax in figure.axes for line in ax.lines]
+    lines = [line for ax in panels for line in ax.lines]
     named = {str(line.get_label()): line for line in lines}
     handles: list[object] = [line for text, line in named.items() if not text.startswith("_")]
-    if any(ax.collections for ax in figure.axes):
+    if any(ax.collections for ax in panels):
         handles.append(Patch(color=style.MUTED, label="90% of replicates", **style.BAND))
     if any(line.get_linestyle() != "-" for line in lines):
         handles.append(Line2D([], [], color=style.MUTED, label="predicted limit", **style.LIMIT))
-    if handles:
-        style.legend(
-            figure, handles=handles, loc="outside lower center", ncols=min(len(handles), 4)
-        )
+    return handles

@@ -6,24 +6,28 @@ import numpy as np
 
 from ssp.mixtures.chains import spaced
 from ssp.mixtures.sample import bulk
+from ssp.plots.law import plot_law
 from ssp.plots.style import BAND, COLORS, INK, MUTED, label, legend, new_figure
 from ssp.support.arrays import Floats
+from ssp.support.result import Figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
     from ssp.mixtures.result import MixtureFit
 
 _MOST_MARKS = 5000
 
 
-def plot_mixture(mix: "MixtureFit", ax: "Axes | None" = None) -> "Figure":
-    title = f"Normal mixture of {mix.n:,} points under {mix.prior!r}"
+def plot_mixture(mix: "MixtureFit", ax: "Axes | None" = None) -> Figure:
+    title = f"{mix.kernel.noun} mixture of {mix.n:,} points under {mix.prior!r}"
     figure, (fit, *others) = new_figure(2, 2, title=title, ax=ax)
     (_draw_line if len(mix.names) == 1 else _draw_plane)(fit, mix)
     if others:
-        _draw_law(others[0], mix)
+        plot_law(mix.num_clusters_law, others[0])
+        label(
+            others[0], "Law of the number of clusters", "occupied clusters", others[0].get_ylabel()
+        )
         _draw_trace(others[1], mix, "log_density", "mean log density")
         _draw_trace(others[2], mix, "num_clusters", "occupied clusters")
     return figure
@@ -80,14 +84,6 @@ def _marks(mix: "MixtureFit") -> tuple[Floats, np.ndarray]:
     shown = spaced(mix.n, min(mix.n, _MOST_MARKS))
     ranks = np.argsort(np.argsort(-np.bincount(mix.labels), kind="stable"))[mix.labels[shown]]
     return mix.data[shown], np.array([*COLORS, MUTED])[np.minimum(ranks, len(COLORS))]
-
-
-def _draw_law(ax: "Axes", mix: "MixtureFit") -> None:
-    law = mix.num_clusters_law
-    counts = np.arange(law.support()[0], law.support()[1] + 1)
-    ax.bar(counts, law.pmf(counts), color=COLORS[0])
-    ax.locator_params(axis="x", integer=True, min_n_ticks=1)
-    label(ax, "Law of the number of clusters", "occupied clusters", "posterior probability")
 
 
 def _draw_trace(ax: "Axes", mix: "MixtureFit", name: str, meaning: str) -> None:

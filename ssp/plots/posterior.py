@@ -8,18 +8,18 @@ from ssp.plots import style
 from ssp.priors.posterior import Posterior
 from ssp.support.arrays import Floats, Seed
 from ssp.support.checks import check_number
-from ssp.support.errors import InfeasibleError
+from ssp.support.limits import InfeasibleError
+from ssp.support.result import Figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _STEPS = 100  # jumps that are drawn exactly; any species with 1% of the data is among them
 _TAIL = 0.005
 
 
-def plot_posterior(post: Posterior, level: float, rng: Seed, ax: "Axes | None") -> "Figure":
-    level, base = check_number("level", level, 0, 1), post.prior.require_base()
+def plot_posterior(post: Posterior, level: float, rng: Seed, ax: "Axes | None") -> Figure:
+    level, base = check_number("level", level, 0, 1), post.prior._require_base()
     post.cdf(0)  # raises unless the values are numbers
     data = post.data
     values = data.values.astype(np.float64)

@@ -11,31 +11,30 @@ from ssp.diagnostics.simulation.run import Run
 from ssp.plots import style
 from ssp.plots.curves import plot_curves
 from ssp.plots.verdict import cdf_window
+from ssp.support.result import Figure, OptionalAxes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _WITH_BASE = "k", "prob_new", "C_n", "distance", "posterior_sd"
 _WITHOUT_BASE = "k", "prob_new", "C_n", "S_n"
 
 
-def plot_runs(runs: Mapping[str, Run], names: Sequence[str] | None) -> "Figure":
+def plot_runs(runs: Mapping[str, Run], names: Sequence[str] | None, ax: OptionalAxes) -> Figure:
     first = next(iter(runs.values()))
     extra = []
     if names is not None:
         names = _checked(runs, [names] if isinstance(names, str) else list(names))
+    elif ax is not None:
+        names = ["prob_new"]
     elif any(run.posterior_cdf is not None for run in runs.values()):
         names, extra = _WITH_BASE, [partial(_draw_cdfs, runs)]
     title = f"Samples from {first.truth}"
     if len(runs) == 1:
         title = f"{first.prior!r}\nis {first.verdict.headline} at {first.truth}"
-    limits = {
-        label: {"prob_new": run.verdict.prob_new, "distance": run.verdict.distance}
-        for label, run in runs.items()
-    }
-    figure = plot_curves(runs, names or _WITHOUT_BASE, limits, title, extra)
-    _mark_exhaustion(runs, figure.axes[: len(figure.axes) - len(extra)])
+    limits = {label: run._limits for label, run in runs.items()}
+    figure = plot_curves(runs, names or _WITHOUT_BASE, limits, title, extra, ax)
+    _mark_exhaustion(runs, [ax] if ax else figure.axes[: len(figure.axes) - len(extra)])
     return figure
 
 

@@ -6,21 +6,22 @@ import numpy as np
 
 from ssp.data.distribution import Distribution
 from ssp.data.truth import Truth
+from ssp.diagnostics.conditions import QUANTITIES
 from ssp.diagnostics.limit_measure import LimitMeasure
 from ssp.diagnostics.verdict import Verdict
 from ssp.plots import style
 from ssp.support.arrays import Floats
+from ssp.support.result import Figure, OptionalAxes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 
-def plot_verdict(verdict: Verdict) -> "Figure":
+def plot_verdict(verdict: Verdict, ax: OptionalAxes) -> Figure:
     title = f"{verdict.prior!r}\nis {verdict.headline} at {verdict.truth}"
-    figure, panels = style.new_figure(1, 1 if verdict.limit is None else 2, title=title)
+    figure, panels = style.new_figure(1, 1 if verdict.limit is None else 2, title=title, ax=ax)
     _draw_path(panels[0], verdict)
-    if verdict.limit is not None:
+    if verdict.limit is not None and ax is None:
         _draw_limit(panels[1], verdict.limit)
     return figure
 
@@ -30,16 +31,14 @@ def _draw_path(ax: "Axes", verdict: Verdict) -> None:
     style.label(ax, "The conditions along a typical sample", "sample size n")
     ax.set_xscale("log")
     # Curves often coincide, so each is narrower than the one beneath it.
-    curves = [
-        (path["prob_new"], "P(new species)", 4.5),
-        (path["C_n"], "C_n (4.4)", 2.2),
-        (path["atom_gap"], "gap on the atoms (4.5)", 1.2),
-        (path.S_n, "S_n (4.2)", 1.2),
-    ]
-    for (values, text, width), color in zip(curves, style.COLORS, strict=False):
+    widths = {"prob_new": 4.5, "C_n": 2.2, "atom_gap": 1.2, "S_n": 1.2}
+    for (name, width), color in zip(widths.items(), style.COLORS, strict=False):
+        values = path.S_n if name == "S_n" else path[name]
         if values.any():
             sizes, marker = path.n[: values.size], "o" if values.size == 1 else None
-            ax.plot(sizes, values, color=color, linewidth=width, marker=marker, label=text)
+            ax.plot(
+                sizes, values, color=color, linewidth=width, marker=marker, label=QUANTITIES[name]
+            )
     if not ax.lines:
         ax.text(0.5, 0.5, "no sample can be evaluated", ha="center", transform=ax.transAxes)
         return

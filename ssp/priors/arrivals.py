@@ -4,27 +4,21 @@ Give each species a rate, and let it be drawn at the times of a Poisson process.
 when each species is first drawn and what its rate is; the other draws then follow in bulk.
 """
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from ssp.data.spectrum import Spectrum
-from ssp.support.arrays import Floats, Ints, Labels
-from ssp.support.checks import MAX_SIZE
-from ssp.support.errors import InfeasibleError
-from ssp.support.threads import stop_if_cancelled
-from ssp_core.arrivals import pick_species, share_repeats
+from ssp.priors.allocation import CompiledEngine
+from ssp.priors.interface import Prior
+from ssp.support.arrays import Floats, Generator, Ints
+from ssp.support.limits import MAX_PLANNED_SPECIES, MAX_SIZE
+from ssp.support.parallel import checkpoint
+from ssp_core.births import PlannedBirths
 from ssp_core.variates import Stream
 
-if TYPE_CHECKING:
-    from numpy.random import Generator
-
-    from ssp.priors.base import SpeciesSampling
-
-MAX_SPECIES = 10**8
 _PILOT = 4096  # species whose rates are enough to foresee how many more will come
-_CHUNK = 1 << 20
+_WINDOW_SPECIES = 16, 1 << 18  # the least and the most to aim for
 
 
 class Window(NamedTuple):
@@ -35,7 +29,7 @@ class Window(NamedTuple):
     rates: Floats
 
 
-class Source(Protocol):
+class ArrivalSource(Protocol):
     def next_window(self, species: int) -> Window:
         """The stretch that follows, in which about this many species or fewer should be new."""
 
@@ -43,97 +37,74 @@ class Source(Protocol):
         """About how many species will be new within so much more time."""
 
 
-class ArrivalEngine:
-    """Species, and the draws that are their first, are planned ahead of the draws made."""
+class _Schedule:
+    """The draw at which each species is born, planned ahead of the draws made."""
 
+    def __init__(self, source: ArrivalSource, n: int, rates: Floats, stream: Stream) -> None:
+        self._source = source
+        self._stream = stream
+        self._planned = n  # it is settled which draws up to here are births
+        self._draws = np.full(rates.size, n)
+        self._total = 0.0  # of the rates
+        self._odds = self._add(rates)
+
+    def _add(self, rates: Floats) -> Floats:
+        """Each rate over the total of those before it. Dust, of rate zero, has odds of zero."""
+        totals = np.append(self._total, rates).cumsum()
+        self._total = totals[-1]
+        with np.errstate(divide="ignore", over="ignore"):
+            return np.divide(rates, totals[:-1], np.zeros(rates.size), where=rates > 0)
+
+    def __call__(self, stop: int, most_species: float = np.inf) -> tuple[Ints, Floats]:
+        draws, odds = [self._draws], [self._odds]
+        species = self._draws.size
+        try:
+            while self._planned < stop and species < most_species:
+                checkpoint()
+                MAX_PLANNED_SPECIES.check(species, "make fewer draws")
+                window = self._source.next_window(int(np.clip(species, *_WINDOW_SPECIES)))
+                gaps = np.diff(np.concatenate([[0], window.times, [window.length]]))
+                totals = np.append(self._total, window.rates).cumsum()
+                repeats = np.minimum(totals * gaps, 2.0 * MAX_SIZE)
+                steps = self._stream.poisson(repeats) + 1
+                # Past the last draw that can be asked for, the sum could overflow.
+                steps[np.cumsum(repeats) - repeats > 2.0 * MAX_SIZE] = 1
+                numbers = self._planned + steps.cumsum()
+                draws.append(numbers[:-1])
+                odds.append(self._add(window.rates))
+                species += window.rates.size
+                self._planned = int(numbers[-1]) - 1
+        finally:
+            if len(odds) > 1:
+                self._draws = np.concatenate(draws[: len(odds)])
+                self._odds = np.concatenate(odds)
+        return self._draws, self._odds
+
+    def foresee(self, stop: int, k: int) -> float:
+        """About how many species there will be by draw `stop`, if there are k now."""
+        self(stop, k + _PILOT)
+        if (left := stop - self._planned) <= 0:
+            return k
+        time = left / max(self._total, 1e-200)
+        return self._draws.size + float(min(self._source.species_within(time), left))
+
+
+class ArrivalEngine(CompiledEngine):
     def __init__(
-        self,
-        prior: "SpeciesSampling",
-        source: Source,
-        counts: Ints,
-        rates: Floats,
-        first_is_due: bool,
-        generator: "Generator",
+        self, prior: Prior, source: ArrivalSource, counts: Ints, rates: Floats, generator: Generator
     ) -> None:
-        """`rates` are those of `counts`; with `first_is_due`, that of the first draw instead."""
-        self._prior, self._source, self._stream = prior, source, Stream(generator)
-        self.n, self.k = int(counts.sum()), counts.size
-        self._planned = self.n + first_is_due  # it is settled which draws up to here are births
-        self._rates, self._totals = rates, np.cumsum(rates)
-        self._births = np.full(rates.size, self._planned)
-        self._counts = np.append(counts, np.zeros(rates.size - counts.size, np.int64))
-
-    def counts(self) -> Ints:
-        return self._counts[: self.k].copy()
+        """`rates` are those of `counts`. Without counts, they may hold that of the first draw."""
+        n = int(counts.sum())
+        schedule = _Schedule(source, max(n, rates.size), rates, Stream(generator))
+        births = PlannedBirths(n, counts.size, schedule)
+        super().__init__(prior, births=births, stream=Stream(generator), discount=0, counts=counts)
 
     def prob(self, j: int) -> float:
-        spectrum = Spectrum.of(self._counts[: self.k])
-        old, new, _ = self._prior.spectrum_predictive(spectrum)
-        return new if j == self.k else float(old[spectrum.counts.searchsorted(self._counts[j])])
-
-    def _plan(self, stop: int, most_species: float = np.inf) -> None:
-        if self._planned >= stop:
-            return
-        rates, births, planned = [self._rates], [self._births], self._planned
-        species, total = self._rates.size, self._totals[-1:].sum()
-        try:
-            while planned < stop and species < most_species:
-                stop_if_cancelled()
-                _check_species(species)
-                window = self._source.next_window(min(max(species, 16), _CHUNK // 4))
-                totals = np.concatenate([[total], window.rates]).cumsum()
-                edges = np.concatenate([[0], window.times, [window.length]])
-                means = np.minimum(totals * (edges[1:] - edges[:-1]), 2.0 * MAX_SIZE)
-                steps = self._stream.poisson(means) + 1
-                # Past the last draw that can be asked for, the sum could overflow.
-                steps[np.cumsum(means) - means > 2.0 * MAX_SIZE] = 1
-                numbers = planned + steps.cumsum()
-                rates.append(window.rates)
-                births.append(numbers[:-1])
-                species, total, planned = species + steps.size - 1, totals[-1], int(numbers[-1]) - 1
-        finally:
-            self._rates, self._births = np.concatenate(rates), np.concatenate(births)
-            self._totals, self._planned = np.cumsum(self._rates), planned
-            self._counts = np.append(self._counts, np.zeros(species - self._counts.size, np.int64))
+        spectrum = Spectrum.of(self.counts())
+        old, new, _ = self._prior._predict(spectrum)
+        return new if j == self.k else float(old[spectrum.counts.searchsorted(self.count(j))])
 
     def check_draws(self, m: int) -> None:
-        if self.k + m > MAX_SPECIES:
-            self._plan(self.n + m, self.k + _PILOT)
-            if (left := self.n + m - self._planned) > 0:
-                time = left / max(self._totals[-1], 1e-200)
-                _check_species(self._rates.size + min(self._source.species_within(time), left))
-
-    def step(self) -> int:
-        labels = np.empty(1, np.int32)
-        self._pick(labels)
-        return int(labels[0])
-
-    def _pick(self, labels: Labels) -> None:
-        self._plan(self.n + labels.size)
-        state = self._births, self._totals, self._counts, self.n, self.k
-        self.k = pick_species(self._stream, *state, labels)
-        self.n += labels.size
-
-    def fill(self, labels: Labels, tick: Callable[[float], None]) -> None:
-        self._plan(self.n + labels.size)
-        for start in range(0, labels.size, _CHUNK):
-            self._pick(chunk := labels[start : start + _CHUNK])
-            tick(chunk.size)
-
-    def advance(self, m: int, tick: Callable[[float], None]) -> None:
-        if m <= min(self.k, _CHUNK):
-            return self.fill(np.empty(m, np.int32), tick)
-        self._plan(self.n + m)
-        k, counts = int(self._births.searchsorted(self.n + m, side="right")), self._counts.copy()
-        plan = self._births[:k], self._rates, self._totals
-        share_repeats(self._stream, *plan, counts, self.n, self.n + m, stop_if_cancelled)
-        self.n, self.k, self._counts = self.n + m, k, counts
-        return tick(m)
-
-
-def _check_species(k: float) -> None:
-    if k > MAX_SPECIES:
-        raise InfeasibleError(
-            f"about {k:.3g} species are more than the {MAX_SPECIES:,} that this prior's urn may"
-            " hold; make fewer draws"
-        )
+        if self.k + m > MAX_PLANNED_SPECIES:
+            species = self.births.plan.foresee(self.n + m, self.k)
+            MAX_PLANNED_SPECIES.check(species, "make fewer draws")

@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar
 
-from ssp.priors.pitman_yor import LARGEST, SMALLEST, PitmanYorRule
-from ssp.support.checks import check_number
+from ssp.priors.pitman_yor import LARGEST_PARAMETER, SMALLEST_PARAMETER, PitmanYorFormulas
+from ssp.support.checks import check_number, set_fields
 
 
 @dataclass(frozen=True, repr=False)
-class DirichletProcess(PitmanYorRule):
+class DirichletProcess(PitmanYorFormulas):
     r"""The Dirichlet process: a new species has probability :math:`t / (t + n)`.
 
     Parameters
@@ -17,6 +17,10 @@ class DirichletProcess(PitmanYorRule):
     concentration : float
         t, above 0.
     base : continuous scipy.stats distribution, optional
+
+    References
+    ----------
+    Ferguson (1973), A Bayesian analysis of some nonparametric problems, Annals of Statistics 1.
 
     Examples
     --------
@@ -32,5 +36,5 @@ class DirichletProcess(PitmanYorRule):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        t = check_number("concentration", self.concentration, SMALLEST, LARGEST)
-        object.__setattr__(self, "concentration", t)
+        t = check_number("concentration", self.concentration, SMALLEST_PARAMETER, LARGEST_PARAMETER)
+        set_fields(self, concentration=t)

@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 
 from ssp.data.distribution import Distribution
-from ssp.priors.mixing.concentration import RandomConcentration
+from ssp.priors.mixing.integrals import IntegratedConcentration
 from ssp.priors.mixing.limit import mixture_limit, tail_rate
 from ssp.priors.mixing.table import MixingTable, tabulate_density
 from ssp.priors.records import Limit
-from ssp.support.arrays import Floats
 
 
 @dataclass(frozen=True, repr=False)
-class MixtureOfDirichletProcesses(RandomConcentration):
+class MixtureOfDirichletProcesses(IntegratedConcentration):
     """A Dirichlet process whose concentration is random.
 
     Parameters
@@ -23,6 +22,11 @@ class MixtureOfDirichletProcesses(RandomConcentration):
     concentration : continuous scipy.stats distribution
         The law of the concentration, on the positive line.
     base : continuous scipy.stats distribution, optional
+
+    References
+    ----------
+    Antoniak (1974), Mixtures of Dirichlet processes with applications to Bayesian nonparametric
+    problems, Annals of Statistics 2.
 
     Examples
     --------
@@ -49,15 +53,10 @@ class MixtureOfDirichletProcesses(RandomConcentration):
         if not (high > 1e-30 and low < 1e30):
             raise ValueError(f"concentration must have mass between 1e-30 and 1e30; {law} has none")
 
-    def _log_pdf(self, t: Floats) -> Floats:
-        with np.errstate(all="ignore"):
-            logs = np.asarray(self.concentration.logpdf(t), dtype=np.float64)
-        return np.where(np.isnan(logs), -np.inf, logs)
-
-    def tabulate(self) -> MixingTable:
-        return tabulate_density(self._log_pdf, Distribution(self.concentration))
+    def _tabulate(self) -> MixingTable:
+        return tabulate_density(Distribution(self.concentration))
 
     def limit(self, diffuse_mass: float) -> Limit | None:
-        bounded = self.concentration.support()[1] < math.inf
-        rate = math.inf if bounded else tail_rate(self._log_pdf, self.table)
+        law = Distribution(self.concentration)
+        rate = math.inf if law.support()[1] < math.inf else tail_rate(law.log_density, self._table)
         return mixture_limit(0, rate, diffuse_mass)

@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ssp.data.distribution import Distribution
-from ssp.priors.gibbs.chart import Chart
-from ssp.priors.mixing.concentration import RandomConcentration
+from ssp.priors.gibbs.space import ParameterSpace
+from ssp.priors.mixing.integrals import IntegratedConcentration
 from ssp.priors.mixing.limit import mixture_limit, tail_rate
 from ssp.priors.mixing.table import (
     HIGHEST,
@@ -20,11 +20,12 @@ from ssp.priors.mixing.table import (
 )
 from ssp.priors.records import Limit
 from ssp.support.arrays import Floats
-from ssp.support.checks import MAX_SIZE, check_number
+from ssp.support.checks import check_number, set_fields
+from ssp.support.limits import MAX_SIZE
 
 
 @dataclass(frozen=True, repr=False)
-class MixtureOfFiniteMixtures(RandomConcentration):
+class MixtureOfFiniteMixtures(IntegratedConcentration):
     """A random number of species, whose weights are symmetric Dirichlet.
 
     Parameters
@@ -34,6 +35,11 @@ class MixtureOfFiniteMixtures(RandomConcentration):
     components : discrete scipy.stats distribution
         The law of the number of species, on 1, 2, ...
     base : continuous scipy.stats distribution, optional
+
+    References
+    ----------
+    Miller and Harrison (2018), Mixture models with a prior on the number of components, Journal of
+    the American Statistical Association 113.
 
     Examples
     --------
@@ -51,7 +57,7 @@ class MixtureOfFiniteMixtures(RandomConcentration):
     def __post_init__(self) -> None:
         super().__post_init__()
         discount = check_number("discount", self.discount, -1e12, -1e-12, "[]")
-        object.__setattr__(self, "discount", discount)
+        set_fields(self, discount=discount)
         law = Distribution.countable("components", self.components)
         places = self._listed[0] if self._listed else np.array([max(law.support()[0], -1)])
         if np.any(places != np.floor(places)) or (places[0] < 1 and law.cdf(0) > 0):
@@ -61,8 +67,8 @@ class MixtureOfFiniteMixtures(RandomConcentration):
             )
 
     @classmethod
-    def charts(cls) -> tuple[Chart, ...]:
-        return ()  # no numbers lay out the law of the components
+    def _parameter_spaces(cls) -> tuple[ParameterSpace, ...]:
+        return ()  # no numbers index the law of the components
 
     @cached_property
     def _listed(self) -> tuple[Floats, Floats] | None:
@@ -76,23 +82,20 @@ class MixtureOfFiniteMixtures(RandomConcentration):
     @cached_property
     def max_species(self) -> float:
         most = self.components.support()[1]
-        if self.table.end <= MAX_SIZE:  # the declared support may reach past the last mass
-            most = self.table.end
+        if self._table.end <= MAX_SIZE:  # the declared support may reach past the last mass
+            most = self._table.end
         return int(most) if most < math.inf else math.inf
 
-    def _log_pmf(self, m: Floats) -> Floats:
-        with np.errstate(all="ignore"):
-            logs = np.asarray(self.components.logpmf(m), dtype=np.float64)
-        return np.where(np.isnan(logs), -np.inf, logs)
-
-    def tabulate(self) -> MixingTable:
+    def _tabulate(self) -> MixingTable:
         if self._listed:
             return tabulate_atoms(self.discount, *self._listed)
-        low, high = Distribution(self.components).support()
-        beyond = power_tail(self._log_pmf, HIGHEST)
-        return tabulate_counts(self.discount, self._log_pmf, max(low, 1), high, beyond)
+        law = Distribution(self.components)
+        low, high = law.support()
+        beyond = power_tail(law.log_density, HIGHEST)
+        return tabulate_counts(self.discount, law.log_density, max(low, 1), high, beyond)
 
     def limit(self, diffuse_mass: float) -> Limit | None:
         if self.max_species < math.inf:
             return None if diffuse_mass else mixture_limit(self.discount, math.inf, 0)
-        return mixture_limit(self.discount, tail_rate(self._log_pmf, self.table), diffuse_mass)
+        rate = tail_rate(Distribution(self.components).log_density, self._table)
+        return mixture_limit(self.discount, rate, diffuse_mass)

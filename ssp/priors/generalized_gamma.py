@@ -3,31 +3,28 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
+from ssp.numerics.variates import log_generalized_gamma
 from ssp.priors.dirichlet import DirichletProcess
 from ssp.priors.gibbs.conditional import share_with_seen
-from ssp.priors.gibbs.family import Gibbs, Sizes
-from ssp.priors.gibbs.sampling import log_generalized_gamma
-from ssp.priors.gibbs.species_law import SpeciesLaw
+from ssp.priors.gibbs.family import Gibbs
+from ssp.priors.gibbs.rule import Sizes
 from ssp.priors.gibbs.states import over_states
-from ssp.priors.laws import Law, MatchedLaw, TableLaw
-from ssp.priors.pitman_yor import LARGEST, SMALLEST, PitmanYor
+from ssp.priors.laws import MatchedLaw
+from ssp.priors.pitman_yor import LARGEST_PARAMETER, SMALLEST_PARAMETER, PitmanYor
 from ssp.priors.records import Limit
-from ssp.support.arrays import Floats
-from ssp.support.checks import check_number
-from ssp.support.errors import InfeasibleError
+from ssp.support.arrays import Floats, Generator, Ints
+from ssp.support.checks import check_number, set_fields
+from ssp.support.limits import InfeasibleError
 from ssp_core.births import Births
 from ssp_core.latent import Latent
 from ssp_core.latent_births import GeneralizedGammaBirths
 from ssp_core.variates import Stream
 
-if TYPE_CHECKING:
-    from numpy.random import Generator
-
-CHUNK = 1 << 14  # states between chances for Ctrl-C
+_CHUNK = 1 << 14  # states between chances for Ctrl-C
 
 
 def _given_clock(s: float, seen: float, clocks: Floats, m: int) -> tuple[Floats, Floats]:
@@ -47,12 +44,12 @@ def _given_clock(s: float, seen: float, clocks: Floats, m: int) -> tuple[Floats,
     return means, np.maximum(kept**2 * means - 2 * new * kept * covariance + new**2 * spread, 0)
 
 
-class GeneralizedGammaRule(Gibbs):
+class GeneralizedGammaFormulas(Gibbs):
     """The integrals over the latent variable at a fixed discount and beta."""
 
     beta: float
     #: The paper's result on the family's consistency.
-    source: ClassVar[str]
+    _source: ClassVar[str]
 
     @cached_property
     def _latent(self) -> Latent:
@@ -70,35 +67,35 @@ class GeneralizedGammaRule(Gibbs):
         if type(n) is type(k) is int:
             old, new = self._latent.weights_at(n, k)
         else:
-            old, new = over_states(self._latent.fill_weights, 2, n, k, CHUNK)
+            old, new = over_states(self._latent.fill_weights, 2, n, k, _CHUNK)
         return old, self._checked(new)
 
     def unseen_variance(self, n: Sizes, k: Sizes) -> Any:
-        return self._checked(over_states(self._latent.fill_variances, 1, n, k, CHUNK)[0])
+        return self._checked(over_states(self._latent.fill_variances, 1, n, k, _CHUNK)[0])
 
-    def _draw_clocks(self, n: int, k: int, size: int, generator: "Generator") -> Floats:
+    def _draw_clocks(self, n: int, k: int, size: int, generator: Generator) -> Floats:
         """Posterior draws of beta (1 + U)**s."""
         if n == 1:
             return self.beta + generator.standard_exponential(size)
         return self._latent.draw_clocks(Stream(generator), n, k, size)
 
-    def births(self, n: int, k: int, generator: "Generator") -> Births:
+    def births(self, n: int, k: int, generator: Generator) -> Births:
         clock = self._draw_clocks(n, k, 1, generator)[0]
         return GeneralizedGammaBirths(n, k, self.discount, clock)
 
     def draw_unseen(
-        self, n: int, k: int, base_masses: Floats, size: int, generator: "Generator"
+        self, n: int, k: int, base_masses: Floats, size: int, generator: Generator
     ) -> tuple[Floats, Floats]:
         clocks, stream = self._draw_clocks(n, k, size, generator), Stream(generator)
         logs = log_generalized_gamma(self.discount, clocks, base_masses, stream)
-        return share_with_seen(self.seen_weight(n, k), logs, stream)
+        return share_with_seen(self._seen_weight(n, k), logs, stream)
 
-    def new_species_cumulants(self, n: int, k: Sizes, m: int) -> tuple[Any, Any, Any]:
+    def _new_species_cumulants(self, n: int, k: Sizes, m: int) -> tuple[Any, Any, Any]:
         """The first three; the third holds where the clock causes most of the spread."""
 
         def cumulants(species: int) -> tuple[Any, Any, Any]:
-            clocks, weights = self._latent.clock_rule(n, species)
-            means, variances = _given_clock(self.discount, self.seen_weight(n, species), clocks, m)
+            clocks, weights = self._latent.clock_nodes(n, species)
+            means, variances = _given_clock(self.discount, self._seen_weight(n, species), clocks, m)
             gaps = means - weights @ means
             third = gaps**3 + (3 * gaps + 1) * variances
             return weights @ means, weights @ (variances + gaps**2), weights @ third
@@ -106,40 +103,29 @@ class GeneralizedGammaRule(Gibbs):
         return np.vectorize(cumulants, otypes=[float] * 3)(k)
 
     def new_species_moments(self, n: int, k: Sizes, m: int) -> tuple[Any, Any]:
-        return self.new_species_cumulants(n, k, m)[:2]
+        return self._new_species_cumulants(n, k, m)[:2]
 
-    def new_species_law(self, n: int, k: int, m: int, offset: int = 0) -> Law:
-        return _SkewedLaw(self, n, k, m, offset)
+    def _skewed(self, law: MatchedLaw, n: int, k: Ints, m: int) -> MatchedLaw:
+        """The clock has a lower bound, so each negative binomial is shifted to match."""
+        mean, variance, third = self._new_species_cumulants(n, k, m)
+        wide = (variance > 1.1 * mean) & (third > variance)  # clearly not Poisson
+        shifts = np.zeros(mean.size)
+        shifts[wide] = mean[wide] - 2 * variance[wide] ** 2 / (variance + third)[wide]
+        shifts = np.clip(shifts, 0, 0.999 * law.means).astype(np.int64)
+        return replace(law, starts=law.starts + shifts, means=law.means - shifts)
 
-    def at_edge(self, name: str) -> Gibbs:
+    def _at_edge(self, name: str) -> Gibbs:
         if name == "discount":
             return DirichletProcess(self.discount * self.beta)
         return PitmanYor(self.discount, 0)
 
     def limit(self, diffuse_mass: float) -> Limit:
         s = self.discount
-        return Limit(1.0, 1 - s, s * diffuse_mass, "theorem", self.source)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class _SkewedLaw(SpeciesLaw):
-    """The clock has a lower bound, so each negative binomial is shifted to match its skewness."""
-
-    prior: GeneralizedGammaRule
-
-    def _continue(self, head: TableLaw, done: int) -> MatchedLaw:
-        law = super()._continue(head, done)
-        state = self.n + done, law.starts - self.offset + self.k, self.m - done
-        mean, variance, third = self.prior.new_species_cumulants(*state)
-        wide = (variance > 1.1 * mean) & (third > variance)
-        shifts = np.zeros(mean.size)
-        shifts[wide] = mean[wide] - 2 * variance[wide] ** 2 / (variance + third)[wide]
-        shifts = np.clip(shifts, 0, 0.999 * law.means).astype(np.int64)
-        return replace(law, starts=law.starts + shifts, means=law.means - shifts)
+        return Limit(1.0, 1 - s, s * diffuse_mass, "theorem", self._source)
 
 
 @dataclass(frozen=True, repr=False)
-class NormalizedGeneralizedGamma(GeneralizedGammaRule):
+class NormalizedGeneralizedGamma(GeneralizedGammaFormulas):
     r"""Normalized jumps with Lévy density in proportion to :math:`x^{-1-s} e^{-x}`.
 
     The total before normalizing has Laplace transform :math:`\exp(-\beta((1 + u)^s - 1))`.
@@ -152,6 +138,11 @@ class NormalizedGeneralizedGamma(GeneralizedGammaRule):
         Above 0. A larger value gives more species.
     base : continuous scipy.stats distribution, optional
 
+    References
+    ----------
+    Lijoi, Mena and Prünster (2007), Controlling the reinforcement in Bayesian non-parametric
+    mixture models, Journal of the Royal Statistical Society B 69.
+
     Examples
     --------
     >>> round(NormalizedGeneralizedGamma(0.25, 48.4185).num_species(50).mean(), 2)
@@ -163,12 +154,14 @@ class NormalizedGeneralizedGamma(GeneralizedGammaRule):
 
     family = "ngg"
     ranges: ClassVar = {"discount": (0, 1), "beta": (0, math.inf)}
-    source = "Example 7"
+    _source = "Example 7"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        object.__setattr__(self, "discount", check_number("discount", self.discount, SMALLEST, 1))
-        object.__setattr__(self, "beta", check_number("beta", self.beta, SMALLEST, LARGEST))
+        set_fields(self, discount=check_number("discount", self.discount, SMALLEST_PARAMETER, 1))
+        set_fields(
+            self, beta=check_number("beta", self.beta, SMALLEST_PARAMETER, LARGEST_PARAMETER)
+        )
 
     @classmethod
     def from_levy(cls, a: float, b: float, c: float, *, base: Any = None) -> Gibbs:

@@ -2,31 +2,29 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
-from ssp.priors.gibbs.family import Gibbs, Sizes
+from ssp.priors.gibbs.rule import Sizes
 from ssp.priors.mixing.concentration import RandomConcentration
 from ssp.priors.mixing.table import HIGHEST, MixingTable, tabulate_counts
-from ssp.priors.pitman_yor import LARGEST, SMALLEST
+from ssp.priors.pitman_yor import LARGEST_PARAMETER, SMALLEST_PARAMETER
 from ssp.priors.records import Limit
-from ssp.support.arrays import Floats
-from ssp.support.checks import check_number
+from ssp.support.arrays import Floats, Generator
+from ssp.support.checks import check_number, set_fields
 from ssp_core.special import log_poch, log_poch_ratio
 from ssp_core.variates import Stream
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 COUNTABLE = 1e18  # a Poisson count with a larger mean is that mean, to a double's precision
 
 
 @dataclass(frozen=True, repr=False)
 class Gnedin(RandomConcentration):
-    r"""Finitely many species, whose number has a power-law tail (Gnedin 2010).
+    r"""Finitely many species, whose number has a power-law tail.
 
-    A new species has probability :math:`k(k - \gamma) / (n(n + \gamma))`.
+    There are m species with probability :math:`\gamma (1 - \gamma)_{m-1} / m!`, and their weights
+    are uniform. A new species has probability :math:`k(k - \gamma) / (n(n + \gamma))`.
 
     Parameters
     ----------
@@ -34,6 +32,11 @@ class Gnedin(RandomConcentration):
         Between 0 and 1: the probability that there is one species in all, and the exponent of
         the tail. A smaller value gives more species.
     base : continuous scipy.stats distribution, optional
+
+    References
+    ----------
+    Gnedin (2010), A species sampling model with finitely many types, Electronic Communications in
+    Probability 15.
 
     Examples
     --------
@@ -49,9 +52,9 @@ class Gnedin(RandomConcentration):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        object.__setattr__(self, "gamma", check_number("gamma", self.gamma, SMALLEST, 1))
+        set_fields(self, gamma=check_number("gamma", self.gamma, SMALLEST_PARAMETER, 1))
 
-    def tabulate(self) -> MixingTable:
+    def _tabulate(self) -> MixingTable:
         gamma = self.gamma
 
         def log_pmf(m: Floats) -> Floats:
@@ -73,12 +76,8 @@ class Gnedin(RandomConcentration):
         total = n * (n + self.gamma)
         return ((n - k) + self.gamma) / total, k * (k - self.gamma) / total
 
-    # Written over the closed forms, these need no quadrature.
-    log_new_odds = Gibbs.log_new_odds
-    _two_draws = Gibbs._two_draws
-
     def unseen_variance(self, n: Sizes, k: Sizes) -> Any:
-        old, new = self.next_weights(n, k)
+        old, new = self._next_weights(n, k)
         after = n + self.gamma + 1
         return (n + k) * old * new * (n + after) / ((n + 1) * after)
 
@@ -92,12 +91,12 @@ class Gnedin(RandomConcentration):
         excess = repeats - gamma * m if gamma < 0.5 else (1 - gamma) * m - mean
         return min(mean, m), (1 + mean) * max(excess, 0)
 
-    def draw_unseen_weight(self, n: int, k: int, size: int, generator: "Generator") -> Floats:
+    def draw_unseen_weight(self, n: int, k: int, size: int, generator: Generator) -> Floats:
         # The number of unseen species has a generalized Waring law: a Poisson with this mean.
         stream = Stream(generator)
         shapes = np.array([k, k - self.gamma, (n - k) + self.gamma]).repeat(size)
         first, second, third = stream.log_gamma(shapes).reshape(3, size)
-        means = np.exp(np.minimum(first + second - third, math.log(LARGEST)))
+        means = np.exp(np.minimum(first + second - third, math.log(LARGEST_PARAMETER)))
         return np.where(means < COUNTABLE, stream.poisson(np.minimum(means, COUNTABLE)), means)
 
     def limit(self, diffuse_mass: float) -> Limit:

@@ -4,13 +4,13 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar
 
-from ssp.priors.generalized_gamma import GeneralizedGammaRule
-from ssp.priors.pitman_yor import LARGEST, SMALLEST
-from ssp.support.checks import check_number
+from ssp.priors.generalized_gamma import GeneralizedGammaFormulas
+from ssp.priors.pitman_yor import LARGEST_PARAMETER, SMALLEST_PARAMETER
+from ssp.support.checks import check_number, set_fields
 
 
 @dataclass(frozen=True, repr=False)
-class NormalizedInverseGaussian(GeneralizedGammaRule):
+class NormalizedInverseGaussian(GeneralizedGammaFormulas):
     r"""Normalized inverse-Gaussian masses; the number of species grows as :math:`\sqrt{n}`.
 
     It is `NormalizedGeneralizedGamma(0.5, concentration)`.
@@ -20,6 +20,11 @@ class NormalizedInverseGaussian(GeneralizedGammaRule):
     concentration : float
         The total mass M, above 0.
     base : continuous scipy.stats distribution, optional
+
+    References
+    ----------
+    Lijoi, Mena and Prünster (2005), Hierarchical mixture modeling with normalized inverse-Gaussian
+    priors, Journal of the American Statistical Association 100.
 
     Examples
     --------
@@ -32,10 +37,11 @@ class NormalizedInverseGaussian(GeneralizedGammaRule):
     discount = 0.5
     family = "nig"
     ranges: ClassVar = {"concentration": (0, math.inf)}
-    source = "Example 6"
+    _source = "Example 6"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        mass = check_number("concentration", self.concentration, SMALLEST, LARGEST)
-        object.__setattr__(self, "concentration", mass)
-        object.__setattr__(self, "beta", mass)
+        mass = check_number(
+            "concentration", self.concentration, SMALLEST_PARAMETER, LARGEST_PARAMETER
+        )
+        set_fields(self, concentration=mass, beta=mass)

@@ -1,25 +1,32 @@
-"""Laws of counts."""
+"""Laws of counts: tabulated, or matched to their moments. gibbs/species_law.py chooses which."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ssp.numerics.roots import first_true
 from ssp.support.arrays import Floats, Ints, unwrap
-from ssp.support.checks import check_number, check_points
-from ssp.support.errors import InfeasibleError
-from ssp.support.text import show
+from ssp.support.checks import check_level, check_number, check_points
+from ssp.support.limits import InfeasibleError
+from ssp.support.result import Figure, OptionalAxes, TableResult
+from ssp.support.text import paragraph, show
+from ssp_core.special import log_poch, log_poch_excess
 
-if TYPE_CHECKING:
-    import pandas as pd
+TOO_COSTLY = "are too costly at this size; mean(), var(), cdf(k) and interval(level) still answer"
+_TABLED_TAIL = 1e-9
+_LARGEST_PMF_MEAN = 1e9  # beyond, the terms of a log probability cancel to under five digits
 
 
-class Law(ABC):
+class Law(TableResult):
     """The law of a count, computed on demand. `pmf`, `logpmf` and `cdf` take numbers or arrays."""
+
+    #: What a forecast assumed of damaged data.
+    remarks: tuple[str, ...] = ()
 
     @property
     def exact(self) -> bool:
@@ -88,36 +95,39 @@ class Law(ABC):
         low, high = self.support()
         # Cantelli's inequality brackets the answer; the factor allows for approximate moments.
         mean, reach = self.mean(), 2 * self.std() / math.sqrt(min(p, 1 - p)) + 1
-        low, high = max(low, math.floor(mean - reach)), min(high, math.ceil(mean + reach))
-        while low < high:
-            middle = (low + high) // 2
-            if self._cdf(np.array([middle]))[0] >= p * (1 - 1e-12):
-                high = middle
-            else:
-                low = middle + 1
-        return low
+        low = max(low, math.floor(mean - reach))
+        high = min(high, math.ceil(mean + reach))
+        return first_true(lambda k: self._cdf(np.array([k]))[0] >= p * (1 - 1e-12), low, high)
 
     def interval(self, level: float = 0.95) -> tuple[int, int]:
         """The equal-tailed interval, ends included, that holds at least this probability."""
-        tail = max((1 - check_number("level", level, 0, 1)) / 2, 2**-53)
+        tail = check_level(level)
         return self.quantile(tail), self.quantile(1 - tail)
 
-    def to_frame(self) -> "pd.DataFrame":
+    def columns(self) -> dict[str, Any]:
         """The pmf and cdf of all but the last 1e-9 of each tail."""
-        import pandas as pd
-
         self.pmf(self.support()[0])  # an approximate law refuses before any table is laid out
-        k = np.arange(self.quantile(1e-9), self.quantile(1 - 1e-9) + 1)
-        return pd.DataFrame({"k": k, "pmf": self.pmf(k), "cdf": self.cdf(k)})
+        k = np.arange(self.quantile(_TABLED_TAIL), self.quantile(1 - _TABLED_TAIL) + 1)
+        return {"k": k, "pmf": self.pmf(k), "cdf": self.cdf(k)}
 
-    def __repr__(self) -> str:
+    def _record(self) -> dict[str, Any]:
+        spread = {"mean": self.mean(), "sd": self.std(), "interval": self.interval()}
+        return spread | self._attributes("exact", "error", "remarks")
+
+    def plot(self, ax: OptionalAxes = None) -> Figure:
+        """The pmf, or the cdf if the law is wide or approximate."""
+        from ssp.plots.law import plot_law
+
+        return plot_law(self, ax)
+
+    def summary(self) -> str:
         low, high = self.interval()
         parts = [f"mean {show(self.mean())}", f"sd {show(self.std())}"]
         parts.append(f"95% interval [{low:,}, {high:,}]")
         if not self.exact:
             error = "" if self.error is None else f": cdf error about {self.error:.1g}"
             parts.append(f"approximate{error}")
-        return f"Law({', '.join(parts)})"
+        return "\n".join([f"Law({', '.join(parts)})", *map(paragraph, self.remarks)])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -162,7 +172,8 @@ class MatchedLaw(Law):
     """A mixture on 0 to `most`, whose parts have the given means and variances.
 
     Part i is `starts[i]` plus a binomial, Poisson or negative binomial count, as the variance is
-    below, at or above the mean. These are the laws of a linear birth process.
+    below, at or above the mean. These are the laws of a linear birth process. With `is_model` they
+    start at zero and stand for nothing else, so the law has a pmf.
     """
 
     weights: Floats
@@ -170,10 +181,17 @@ class MatchedLaw(Law):
     means: Floats
     variances: Floats
     most: int
+    is_model: bool = False
+    remarks: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, weights: Floats, means: Floats, variances: Floats, most: int, **rest: Any) -> Self:
+        """With parts that start at zero."""
+        return cls(weights, np.zeros(weights.size, np.int64), means, variances, most, **rest)
 
     @property
     def exact(self) -> bool:
-        return False
+        return self.is_model and self.mean() <= _LARGEST_PMF_MEAN
 
     def support(self) -> tuple[int, int]:
         return int(self.starts.min()), self.most
@@ -187,17 +205,29 @@ class MatchedLaw(Law):
         )
 
     def _logpmf(self, k: Ints) -> Floats:
-        raise InfeasibleError(
-            "the exact probabilities are too costly at this size; mean(), var(), cdf(k) and"
-            " interval(level) still answer"
-        )
+        if not self.exact:
+            raise InfeasibleError(f"the exact probabilities {TOO_COSTLY}")
+        if self.most == 0:
+            return np.zeros(k.size)
+        logs = np.full(k.size, -np.inf)
+        log_factorials = log_poch(1, k)
+        for weight, mean, variance in zip(self.weights, self.means, self.variances, strict=True):
+            # The pmf holds the product mean (mean + step) ... (mean + (k - 1) step).
+            step = variance / mean - 1 or 1e-100
+            least = mean + min(step, 0) * (k - 1)
+            room = least > 0
+            j = k[room]
+            product = j * np.log(least[room]) + log_poch_excess(least[room] / abs(step), j)
+            part = product - log_factorials[room] - (j + mean / step) * np.log1p(step)
+            logs[room] = np.logaddexp(logs[room], np.log(weight) + part)
+        return logs
 
     def _cdf(self, k: Ints) -> Floats:
-        parts = (matched_cdf(point - self.starts, self.means, self.variances) for point in k)
+        parts = (_matched_cdf(point - self.starts, self.means, self.variances) for point in k)
         return np.fromiter((self.weights @ part for part in parts), np.float64, k.size)
 
 
-def matched_cdf(k: Ints, mean: Floats, variance: Floats) -> Floats:
+def _matched_cdf(k: Ints, mean: Floats, variance: Floats) -> Floats:
     """The cdf of the binomial, Poisson or negative binomial law with each mean and variance."""
     from scipy import special
 

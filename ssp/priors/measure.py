@@ -1,7 +1,7 @@
 """One draw of a random probability measure."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,13 +9,11 @@ from numpy.typing import ArrayLike
 from ssp.data.distribution import Distribution
 from ssp.support.arrays import Floats, unwrap
 from ssp.support.checks import check_points
-
-if TYPE_CHECKING:
-    import pandas as pd
+from ssp.support.result import TableResult
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RandomMeasure:
+class RandomMeasure(TableResult):
     """Atoms with weights, dust, and the mass that truncation left out; together they make one.
 
     Attributes
@@ -43,12 +41,14 @@ class RandomMeasure:
         spread = (self.dust + self.remainder) * Distribution(self.base).cdf(points)
         return unwrap(np.minimum(listed + spread, 1))
 
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
+    def columns(self) -> dict[str, Floats]:
+        """Each atom, and its weight."""
+        return {"atom": self.atoms, "weight": self.weights}
 
-        return pd.DataFrame({"atom": self.atoms, "weight": self.weights})
+    def _record(self) -> dict[str, Any]:
+        return super()._record() | {"base": Distribution(self.base)}
 
-    def __repr__(self) -> str:
+    def summary(self) -> str:
         return (
             f"RandomMeasure({self.atoms.size:,} atoms, dust={self.dust:.3g},"
             f" remainder={self.remainder:.3g})"

@@ -3,25 +3,22 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
-from ssp.priors.gibbs.chart import Chart
+from ssp.numerics.quadrature import summation_nodes
 from ssp.priors.gibbs.conditional import ConditionallyPitmanYor
-from ssp.priors.gibbs.family import Sizes
-from ssp.priors.gibbs.summation import summation_rule
+from ssp.priors.gibbs.rule import Sizes
+from ssp.priors.gibbs.space import ParameterSpace
 from ssp.priors.records import Limit
-from ssp.support.arrays import Floats
-from ssp.support.checks import check_number
+from ssp.support.arrays import Floats, Generator
+from ssp.support.checks import check_number, set_fields
 from ssp_core.special import log_poch_excess, log_poch_ratio
 
-if TYPE_CHECKING:
-    from numpy.random import Generator
-
 # Beyond these, products of the parameters leave the range of a double.
-LARGEST = 1e100
-SMALLEST = 1e-100
+LARGEST_PARAMETER = 1e100
+SMALLEST_PARAMETER = 1e-100
 
 
 def log_scaled_v(s: float, t: Any, n: int, k: int) -> Any:
@@ -38,7 +35,7 @@ def log_scaled_v(s: float, t: Any, n: int, k: int) -> Any:
 
 def new_species_mean(s: float, seen: Any, unseen: Any, m: int) -> Any:
     """The mean of the new species in m draws, from weights n - s k and t + s k; broadcasts."""
-    s = s or SMALLEST  # the formula is continuous at zero, and no digits cancel there
+    s = s or SMALLEST_PARAMETER  # the formula is continuous at zero, and no digits cancel there
     return np.minimum(unseen * np.expm1(log_poch_ratio(seen + unseen, s, m)) / s, m)
 
 
@@ -50,14 +47,14 @@ def log_prob_new(s: float, seen: Any, unseen: Any, m: Any) -> Any:
 
 def new_species_variance(s: float, seen: Any, unseen: Any, m: int) -> Any:
     """Their variance. The closed form cancels, so this sums each draw's positive share of it."""
-    steps, weights = summation_rule(m, 2 * abs(s))
+    steps, weights = summation_nodes(m, 2 * abs(s))
     seen, unseen = np.expand_dims(seen, -1), np.expand_dims(unseen, -1)
     log_new = log_prob_new(s, seen, unseen, steps)
     log_spread = log_poch_ratio(seen + unseen + steps + 1, 2 * s, m - 1 - steps)
     return (np.exp(log_new + log_spread) * -np.expm1(log_new)) @ weights
 
 
-class PitmanYorRule(ConditionallyPitmanYor):
+class PitmanYorFormulas(ConditionallyPitmanYor):
     """The closed forms at a fixed discount s and concentration t."""
 
     concentration: float
@@ -67,34 +64,34 @@ class PitmanYorRule(ConditionallyPitmanYor):
     def max_species(self) -> float:
         return round(self.concentration / -self.discount) if self.discount < 0 else math.inf
 
-    def unseen_weight(self, k: Sizes) -> Any:
+    def _unseen_weight(self, k: Sizes) -> Any:
         """t + s k"""
         if self.discount < 0:
             return (float(self.max_species) - k) * -self.discount
         return self.concentration + self.discount * k
 
     def log_scaled_v(self, n: int, k: int) -> float:
-        return float(log_scaled_v(self.discount, self.unseen_weight(0), n, k))
+        return float(log_scaled_v(self.discount, self._unseen_weight(0), n, k))
 
     def next_weights(self, n: Sizes, k: Sizes) -> tuple[Any, Any]:
-        unseen = self.unseen_weight(k)
-        total = self.seen_weight(n, k) + unseen
+        unseen = self._unseen_weight(k)
+        total = self._seen_weight(n, k) + unseen
         return 1 / total, unseen / total
 
     def unseen_variance(self, n: Sizes, k: Sizes) -> Any:
-        old, new = self.next_weights(n, k)
-        return self.seen_weight(n, k) * old * new / (n + self.concentration + 1)
+        old, new = self._next_weights(n, k)
+        return self._seen_weight(n, k) * old * new / (n + self.concentration + 1)
 
     def new_species_moments(self, n: int, k: Sizes, m: int) -> tuple[Any, Any]:
-        state = self.discount, self.seen_weight(n, k), self.unseen_weight(k), m
+        state = self.discount, self._seen_weight(n, k), self._unseen_weight(k), m
         return new_species_mean(*state), new_species_variance(*state)
 
     def prob_new_after(self, n: int, k: int, m: int) -> float:
-        state = self.discount, self.seen_weight(n, k), self.unseen_weight(k), m
+        state = self.discount, self._seen_weight(n, k), self._unseen_weight(k), m
         return math.exp(log_prob_new(*state))
 
-    def draw_unseen_weight(self, n: int, k: int, size: int, generator: "Generator") -> Floats:
-        return np.full(size, self.unseen_weight(k))
+    def draw_unseen_weight(self, n: int, k: int, size: int, generator: Generator) -> Floats:
+        return np.full(size, self._unseen_weight(k))
 
     def limit(self, diffuse_mass: float) -> Limit | None:
         if self.discount < 0 and diffuse_mass > 0:
@@ -104,7 +101,7 @@ class PitmanYorRule(ConditionallyPitmanYor):
 
 
 @dataclass(frozen=True, repr=False)
-class PitmanYor(PitmanYorRule):
+class PitmanYor(PitmanYorFormulas):
     r"""The Pitman-Yor process: a new species has probability :math:`(t + sk) / (t + n)`.
 
     Parameters
@@ -114,6 +111,11 @@ class PitmanYor(PitmanYorRule):
     concentration : float
         t, above -s. If s is negative, t is m times -s, and there are m species in all.
     base : continuous scipy.stats distribution, optional
+
+    References
+    ----------
+    Pitman (1995), Exchangeable and partially exchangeable random partitions, Probability Theory and
+    Related Fields 102.
 
     Examples
     --------
@@ -129,23 +131,22 @@ class PitmanYor(PitmanYorRule):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        s = check_number("discount", self.discount, -LARGEST, 1)
-        t = check_number("concentration", self.concentration, -max(s, 0), LARGEST)
-        if 0 < abs(s) < SMALLEST or (s >= 0 and t + s < SMALLEST):
+        s = check_number("discount", self.discount, -LARGEST_PARAMETER, 1)
+        t = check_number("concentration", self.concentration, -max(s, 0), LARGEST_PARAMETER)
+        if 0 < abs(s) < SMALLEST_PARAMETER or (s >= 0 and t + s < SMALLEST_PARAMETER):
             raise ValueError(
                 f"a discount other than 0, and discount + concentration, must be at least"
-                f" {SMALLEST:g} in size, got {s} and {t + s}"
+                f" {SMALLEST_PARAMETER:g} in size, got {s} and {t + s}"
             )
         if s < 0 and not math.isclose(t / -s, max(round(t / -s), 1), rel_tol=1e-12):
             raise ValueError(
                 f"with discount {s}, concentration must be {-s} times the whole number of"
                 f" species, such as {max(round(t / -s), 1) * -s:.15g}; got {t}"
             )
-        object.__setattr__(self, "discount", s + 0.0)
-        object.__setattr__(self, "concentration", t)
+        set_fields(self, discount=s + 0.0, concentration=t)
 
     @classmethod
-    def parameter_range(cls, name: str, others: Mapping[str, Any]) -> tuple[float, float]:
+    def _parameter_range(cls, name: str, others: Mapping[str, Any]) -> tuple[float, float]:
         if name == "discount":
             return max(-others.get("concentration", 0), 0), 1
         if others.get("discount", 0) < 0:
@@ -156,11 +157,13 @@ class PitmanYor(PitmanYorRule):
         return -others.get("discount", 1), math.inf
 
     @classmethod
-    def charts(cls) -> tuple[Chart, ...]:
-        finite = Chart("finite", tuple(_FINITE), _finite, _finite_range, total="total_species")
-        return *super().charts(), finite
+    def _parameter_spaces(cls) -> tuple[ParameterSpace, ...]:
+        finite = ParameterSpace(
+            "finite", tuple(_FINITE), _finite, _finite_range, total="total_species"
+        )
+        return *super()._parameter_spaces(), finite
 
-    def at_edge(self, name: str) -> "PitmanYor":
+    def _at_edge(self, name: str) -> "PitmanYor":
         return PitmanYor(0, self.concentration) if abs(self.discount) < 1e-12 else self
 
 

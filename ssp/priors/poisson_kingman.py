@@ -3,29 +3,29 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ssp.data.spectrum import NestedSets, Spectrum
+from ssp.numerics.variates import own_generator
 from ssp.priors.arrivals import ArrivalEngine
 from ssp.priors.base import SpeciesSampling
-from ssp.priors.callbacks import ACCURACY, check_callable
+from ssp.priors.interface import ONE_DRAW
 from ssp.priors.laws import Law, TableLaw
 from ssp.priors.levy import jumps, law, limit
 from ssp.priors.levy.density import Density
-from ssp.priors.levy.latent import Latent
+from ssp.priors.levy.latent import LatentLaw
+from ssp.priors.own.callbacks import ACCURACY, check_callable
 from ssp.priors.records import Limit, Prediction, Weights
-from ssp.priors.urn import Engine, own_generator
-from ssp.support.arrays import Floats, Ints, read_only
-from ssp.support.errors import InfeasibleError
+from ssp.priors.urn import Engine
+from ssp.support.arrays import Floats, Generator, Ints
+from ssp.support.checks import set_fields
+from ssp.support.limits import MAX_LEVY_COUNTS, MAX_LEVY_LAW_DRAWS, InfeasibleError
+from ssp.support.parallel import Tick
 from ssp_core.special import log_poch
 
-if TYPE_CHECKING:
-    from numpy.random import Generator
-
-MAX_DISTINCT = 20_000  # counts
-_ONE = read_only(np.ones(1, np.int64))
+_FEW_COUNTS = 32  # the integrals of samples with no more are small enough to keep many of
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,6 +44,12 @@ class PoissonKingman(SpeciesSampling):
         would depend on an uncertain tail raises `InfeasibleError`.
     base : continuous scipy.stats distribution, optional
 
+    References
+    ----------
+    Pitman (2003), Poisson-Kingman partitions, IMS Lecture Notes 40.
+    James, Lijoi and Prünster (2009), Posterior analysis for normalized random measures with
+    independent increments, Scandinavian Journal of Statistics 36.
+
     Examples
     --------
     >>> PoissonKingman(lambda x: 2 * np.exp(-x) / x).predictive([5, 3]).round(9)
@@ -59,21 +65,16 @@ class PoissonKingman(SpeciesSampling):
         super().__post_init__()
         check_callable("levy", self.levy)
         density, twin = Density.of(self.levy), Density.of(self.levy, cautious=True)
-        object.__setattr__(self, "_density", density)
-        object.__setattr__(self, "_twin", density if density.matches(twin) else twin)
-        self._latent(Spectrum.of(_ONE))
+        set_fields(self, _density=density, _twin=density if density.matches(twin) else twin)
+        self._latent(Spectrum.of(ONE_DRAW))
 
-    def _latents(self, spectrum: Spectrum) -> tuple[Latent, Latent]:
-        if spectrum.counts.size > MAX_DISTINCT:
-            raise InfeasibleError(
-                f"PoissonKingman takes up to {MAX_DISTINCT:,} distinct counts, got"
-                f" {spectrum.counts.size:,}; the Gibbs families have no such limit"
-            )
+    def _latents(self, spectrum: Spectrum) -> tuple[LatentLaw, LatentLaw]:
+        MAX_LEVY_COUNTS.check(spectrum.counts.size, "the Gibbs families have no such limit")
         key = np.array([spectrum.counts, spectrum.species], np.int64).tobytes()
-        remembered = _small_latents if spectrum.counts.size <= 32 else _large_latents
+        remembered = _small_latents if spectrum.counts.size <= _FEW_COUNTS else _large_latents
         return remembered(self._density, self._twin, key)
 
-    def _latent(self, spectrum: Spectrum) -> Latent:
+    def _latent(self, spectrum: Spectrum) -> LatentLaw:
         latent, twin = self._latents(spectrum)
         own, other = (
             np.append(each.weights @ each.size, each.weights @ each.new) for each in (latent, twin)
@@ -81,7 +82,7 @@ class PoissonKingman(SpeciesSampling):
         _require_agreement(own, other, spectrum)
         return latent
 
-    def spectrum_log_eppf(self, spectrum: Spectrum) -> float:
+    def _log_eppf(self, spectrum: Spectrum) -> float:
         largest, others = int(spectrum.counts[-1]), spectrum.species.copy()
         others[-1] -= 1
         blocks = others @ log_poch(1, spectrum.counts - 1) - log_poch(largest, spectrum.n - largest)
@@ -90,12 +91,12 @@ class PoissonKingman(SpeciesSampling):
         _require_agreement(scale, scale + other - value, spectrum)
         return min(value, 0) if spectrum.n > 1 else 0.0
 
-    def spectrum_predictive(self, spectrum: Spectrum) -> Prediction:
+    def _predict(self, spectrum: Spectrum) -> Prediction:
         latent, n = self._latent(spectrum), spectrum.n
         old, new, gap = (latent.weights @ z / n for z in (latent.size, latent.new, latent.excess))
         return Prediction(old, float(new), gap)
 
-    def smoothness(self, spectrum: Spectrum) -> float:
+    def _smoothness(self, spectrum: Spectrum) -> float:
         latent, n = self._latent(spectrum), spectrum.n
         sizes, new = latent.weights @ latent.size, latent.weights @ latent.new
         centred = np.where(2 * sizes > spectrum.counts, latent.excess, latent.size)
@@ -105,14 +106,14 @@ class PoissonKingman(SpeciesSampling):
             # n + 1 times the fall in each chance, after a draw of a species with the i-th count.
             falls = sizes / n - weighted @ centred / sizes[i]
             others = spectrum.species - (np.arange(sizes.size) == i)
-            gain = latent.weights @ latent.variance[:, i] / sizes[i] - falls[i]
+            rise = latent.weights @ latent.variance[:, i] / sizes[i] - falls[i]
             if 2 * sizes[i] > n:  # that cancels, but the species gains what all others lose
-                gain = falls @ others + new / n - weighted @ (latent.new - new) / sizes[i]
-            totals.append(np.abs(falls) @ others + abs(gain))
+                rise = falls @ others + new / n - weighted @ (latent.new - new) / sizes[i]
+            totals.append(np.abs(falls) @ others + abs(rise))
         return float(max(totals)) / (n + 1)
 
-    def set_moments(self, sets: NestedSets) -> tuple[Floats, Floats]:
-        spectrum = Spectrum.tallied(sets.counts, sets.species)
+    def _set_moments(self, sets: NestedSets) -> tuple[Floats, Floats]:
+        spectrum = sets.spectrum
         latent, n, v = self._latent(spectrum), spectrum.n, sets.base_mass[:, None]
         species = sets.species_by_cell(spectrum)
         sides = np.cumsum(species, axis=0)[:-1], np.cumsum(species[::-1], axis=0)[-2::-1]
@@ -134,7 +135,7 @@ class PoissonKingman(SpeciesSampling):
     def limit(self, diffuse_mass: float) -> Limit | None:
         return limit.limit(self._density, self._twin, diffuse_mass)
 
-    def species_law(self, spectrum: Spectrum, m: int, offset: int = 0) -> Law:
+    def _species_law(self, spectrum: Spectrum, m: int, offset: int = 0) -> Law:
         if m == 0:
             return TableLaw(offset, np.zeros(1))
         law.check_law(spectrum, m)
@@ -150,41 +151,40 @@ class PoissonKingman(SpeciesSampling):
             offset, law.new_species_logs(self._density, spectrum, m, before, after)
         )
 
-    def _unseen_jumps(self, counts: Ints, generator: "Generator") -> jumps.UnseenJumps:
+    def _unseen_jumps(self, counts: Ints, generator: Generator) -> jumps.UnseenJumps:
         y = self._latent(Spectrum.of(counts)).draw(generator)
         return jumps.UnseenJumps(self._density, y, own_generator(generator))
 
-    def urn_engine(self, counts: Ints, generator: "Generator") -> Engine:
-        start = counts if counts.size else _ONE
+    def _urn_engine(self, counts: Ints, generator: Generator) -> Engine:
+        start = counts if counts.size else ONE_DRAW
         source = self._unseen_jumps(start, generator)
         rates = source.draw_seen(start)
-        return ArrivalEngine(self, source, counts, rates, counts.size == 0, generator)
+        return ArrivalEngine(self, source, counts, rates, generator)
 
-    def draw_num_species(
-        self, n: int, size: int, generator: "Generator", tick: Callable[[float], None]
-    ) -> Ints:
-        if n > law.MAX_DRAWS or size < 200 + n**3 / 2000:  # the law would cost more than the urns
-            return super().draw_num_species(n, size, generator, tick)
+    def _draw_num_species(self, n: int, size: int, generator: Generator, tick: Tick) -> Ints:
+        # The exact law costs as much as about 200 + n³ / 2000 urns.
+        if n > MAX_LEVY_LAW_DRAWS or size < 200 + n**3 / 2000:
+            return super()._draw_num_species(n, size, generator, tick)
         k = np.arange(1, n + 1)
         return generator.choice(k, size, p=self.num_species(n).pmf(k))
 
-    def draw_weights(
-        self, counts: Ints, max_new: int, tolerance: float, generator: "Generator"
+    def _draw_weights(
+        self, counts: Ints, max_new: int, tolerance: float, generator: Generator
     ) -> Weights:
         if counts.size == 0:
-            return self.draw_prior_weights(max_new, tolerance, generator)
+            return self._draw_prior_weights(max_new, tolerance, generator)
         return self._unseen_jumps(counts, generator).draw_weights(counts, max_new, tolerance)
 
-    def draw_set_masses(self, sets: NestedSets, size: int, generator: "Generator") -> Floats:
-        spectrum = Spectrum.tallied(sets.counts, sets.species)
-        latent = self._latent(spectrum)
-        return jumps.draw_set_masses(self._density, latent, spectrum, sets, size, generator)
+    def _draw_set_masses(self, sets: NestedSets, size: int, generator: Generator) -> Floats:
+        return jumps.draw_set_masses(
+            self._density, self._latent(sets.spectrum), sets, size, generator
+        )
 
 
-def _compute_latents(density: Density, twin: Density, key: bytes) -> tuple[Latent, Latent]:
+def _compute_latents(density: Density, twin: Density, key: bytes) -> tuple[LatentLaw, LatentLaw]:
     spectrum = Spectrum(*np.frombuffer(key, np.int64).reshape(2, -1))
-    latent = Latent.given(density, spectrum)
-    return latent, latent if twin is density else Latent.given(twin, spectrum, like=latent)
+    latent = LatentLaw.given(density, spectrum)
+    return latent, latent if twin is density else LatentLaw.given(twin, spectrum, like=latent)
 
 
 _small_latents = lru_cache(128)(_compute_latents)

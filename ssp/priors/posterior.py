@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,24 +11,25 @@ from numpy.typing import ArrayLike
 from ssp.data.coerce import as_tally
 from ssp.data.spectrum import NestedSets, Spectrum
 from ssp.data.tally import Tally
+from ssp.priors.interface import ONE_DRAW, Prior
 from ssp.priors.laws import Law
 from ssp.priors.measure import RandomMeasure
-from ssp.support.arrays import Floats, Ints, Seed, unwrap
-from ssp.support.checks import MAX_SIZE, check_number, check_points, check_rng, check_size
+from ssp.priors.urn import Urn
+from ssp.support.arrays import Floats, Generator, Ints, Seed, unwrap
+from ssp.support.checks import check_level, check_number, check_points, check_rng, check_size
+from ssp.support.limits import MAX_BAND_DRAWS, MAX_URN_SPECIES, InfeasibleError
 from ssp.support.progress import Progress
+from ssp.support.result import Figure, OptionalAxes, Result
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from numpy.random import Generator
-
-    from ssp.priors.base import SpeciesSampling
-
-_MOST_DRAWS = 10**7
+_BAND_DRAWS = 4000
+_TAIL_DRAWS = 20  # at least, beyond each limit of a band
 _BAND_CELLS = 2**19  # draws times points held at once
+
+SomePrior = TypeVar("SomePrior", bound=Prior)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Posterior:
+class Posterior(Result, Generic[SomePrior]):
     """The random measure P given data; made by `prior.posterior(data)`.
 
     Calls about values need a prior with `base=`, and data whose values are numbers.
@@ -42,16 +43,19 @@ class Posterior:
     (0.3125, 0.59375)
     """
 
-    prior: "SpeciesSampling"
+    prior: SomePrior
     _tally: Tally
 
     def __post_init__(self) -> None:
-        self.prior.require_possible(self._spectrum)
+        self.prior._require_possible(self._spectrum)
 
-    def __repr__(self) -> str:
+    def summary(self) -> str:
         return (
             f"Posterior({self.prior!r}, n={self.n:,}, k={self.k:,}, prob_new={self.prob_new:.4g})"
         )
+
+    def _record(self) -> dict[str, Any]:
+        return self._attributes("prior", "n", "k", "prob_new")
 
     @property
     def data(self) -> Tally:
@@ -69,7 +73,7 @@ class Posterior:
     @cached_property
     def prob_new(self) -> float:
         """The chance that the next draw is a new species."""
-        return self.prior.spectrum_predictive(self._spectrum).new if self.n else 1.0
+        return self.prior._predict(self._spectrum).new if self.n else 1.0
 
     def mean(self, lower: ArrayLike = -math.inf, upper: ArrayLike = math.inf) -> Any:
         """The exact mean of P((lower, upper]); broadcasts."""
@@ -97,10 +101,10 @@ class Posterior:
         By default there are 4,000 draws, or more if each tail would hold fewer than 20. They are
         exact under the named families; under your own prior, their means and covariances are.
         """
-        points, tail = check_points("x", x), (1 - check_number("level", level, 0, 1)) / 2
+        points, tail = check_points("x", x), check_level(level)
         if draws is None:
-            draws = min(max(4000, math.ceil(20 / tail)), _MOST_DRAWS)
-        draws = check_size("draws", draws, 1, _MOST_DRAWS)
+            draws = min(max(_BAND_DRAWS, math.ceil(_TAIL_DRAWS / tail)), MAX_BAND_DRAWS)
+        draws = check_size("draws", draws, 1, MAX_BAND_DRAWS)
         if draws * tail < 1:
             raise ValueError(f"level={level} needs draws of at least {math.ceil(1 / tail):,}")
         grid, where = np.unique(points, return_inverse=True)
@@ -118,15 +122,12 @@ class Posterior:
 
     def new_species(self, m: float) -> Law:
         """The law of the number of new species in m further draws."""
-        m = check_size("m", m, 0, MAX_SIZE - self.n)
-        if m == 0 or self.n == 0:
-            return self.prior.num_species(m)
-        return self.prior.species_law(self._spectrum, m)
+        return self.prior._law_after(self._spectrum, check_size("m", m, after=self.n))
 
     def sample(self, m: float, *, rng: Seed = None, progress: bool = True) -> Floats:
         """The values of m further draws, which depend on one another as well as on the data."""
-        base, values, generator = self.prior.require_base(), self._values, check_rng(rng)
-        urn = self.prior.urn(self._tally, rng=generator)
+        base, values, generator = self.prior._require_base(), self._values, check_rng(rng)
+        urn = Urn(self.prior, self.prior._urn_engine(self._tally.counts, generator))
         labels = urn.draw(check_size("m", m), progress=progress)
         return np.append(values, base.sample(urn.k - self.k, generator))[labels]
 
@@ -134,13 +135,28 @@ class Posterior:
         self, max_atoms: float = 10_000, tolerance: float | None = None, *, rng: Seed = None
     ) -> RandomMeasure:
         """One draw of P: every species seen, and up to `max_atoms` new ones."""
-        return self.prior.draw_measure(self._values, self._tally.counts, max_atoms, tolerance, rng)
+        base = self.prior._require_base()
+        values = self._values
+        generator = check_rng(rng)
+        max_atoms = check_size("max_atoms", max_atoms, 0 if self.n else 1, MAX_URN_SPECIES)
+        goal = 0.0 if tolerance is None else check_number("tolerance", tolerance, 0, 1)
+        drawn = self.prior._draw_weights(self._tally.counts, max_atoms, goal, generator)
+        left = np.cumsum(np.append(drawn.unseen, drawn.remainder)[::-1])[::-1]
+        listed = min(int(np.count_nonzero(left > goal)), drawn.unseen.size, max_atoms)
+        if tolerance is not None and left[listed] > goal:
+            raise InfeasibleError(
+                f"{listed:,} atoms leave a remainder of {left[listed]:.3g}, above the tolerance"
+                f" of {goal:g}; raise max_atoms, or leave tolerance out and read .remainder"
+            )
+        atoms = np.append(values, base.sample(listed, generator))
+        weights = np.append(drawn.seen, drawn.unseen[:listed])
+        return RandomMeasure(atoms, weights, float(drawn.dust), float(left[listed]), base.law)
 
-    def update(self, data: Any) -> "Posterior":
+    def update(self, data: Any) -> "Posterior[SomePrior]":
         """A new posterior, given these data as well."""
         return Posterior(self.prior, self._tally + as_tally(data))
 
-    def plot(self, level: float = 0.95, *, rng: Seed = None, ax: Any = None) -> "Figure":
+    def plot(self, level: float = 0.95, *, rng: Seed = None, ax: OptionalAxes = None) -> Figure:
         """The mean cdf with its band, beside the data's and the base measure's."""
         from ssp.plots.posterior import plot_posterior
 
@@ -171,10 +187,8 @@ class Posterior:
 
     def _sets(self, lower: float, uppers: Floats) -> NestedSets:
         """The intervals from `lower` to each of some ascending points."""
-        base, (values, kinds) = self.prior.require_base(), self._ordered
-        # In the right tail, differences of the survival function keep the digits.
-        below = base.cdf(lower) if lower > -math.inf else 0
-        mass = base.cdf(uppers) - below if below < 0.5 else base.sf(lower) - base.sf(uppers)
+        base, (values, kinds) = self.prior._require_base(), self._ordered
+        mass = base.mass_between(lower, uppers) if lower > -math.inf else base.cdf(uppers)
         edges = values.searchsorted(np.append(lower, uppers), side="right")
         cells = np.repeat(np.arange(uppers.size), np.diff(edges))
         inside = kinds[edges[0] : edges[-1]]
@@ -205,17 +219,17 @@ class Posterior:
 
     def _moments(self, sets: NestedSets) -> tuple[Floats, Floats]:
         if self.n:
-            return self.prior.set_moments(sets)
+            return self.prior._set_moments(sets)
         v = sets.base_mass
-        return v, math.exp(self.prior.log_eppf([2])) * v * (1 - v)
+        return v, math.exp(self.prior._log_eppf(Spectrum.of(2 * ONE_DRAW))) * v * (1 - v)
 
-    def _draw_masses(self, sets: NestedSets, draws: int, generator: "Generator") -> Floats:
+    def _draw_masses(self, sets: NestedSets, draws: int, generator: Generator) -> Floats:
         if self.n:
-            return self.prior.draw_set_masses(sets, draws, generator)
+            return self.prior._draw_set_masses(sets, draws, generator)
         # With no data, condition on whether a first draw fell inside the set.
         one, v = np.ones(1, np.int64), sets.base_mass
         inside, outside = (
-            self.prior.draw_set_masses(NestedSets(one, one, one * cell, v), draws, generator)
+            self.prior._draw_set_masses(NestedSets(one, one, one * cell, v), draws, generator)
             for cell in (0, v.size)
         )
         return np.where(generator.random((draws, 1)) < v, inside, outside)

@@ -1,30 +1,27 @@
 """What a family's methods return to the code that is written once over all families."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
+from ssp.support.arrays import Floats, Mask
 
-from ssp.support.arrays import Floats
+Evidence: TypeAlias = Literal["theorem", "derived", "numerical"]
 
 
 class Prediction(NamedTuple):
-    """The next draw. Arrays have an entry for each distinct count of the spectrum."""
+    """The next draw, after one sample or each of many. A group is the species with one count."""
 
-    old: Floats  # p_j for one species with that count
-    new: float
+    old: Floats  # p_j for one species of each group
+    new: Any  # for each sample
     gap: Floats  # p_j - n_j / n, formed without cancellation
 
 
-class Outlook(NamedTuple):
-    """What a prior makes of many samples. Entries for an impossible sample mean nothing."""
+class Assessment(NamedTuple):
+    """What a prior makes of each of many samples. Entries for an impossible one mean nothing."""
 
-    possible: NDArray[np.bool_]  # for each sample, like the next two
-    new: Floats
+    possible: Mask
+    prediction: Prediction
     smoothness: Floats
-    old: Floats  # for each group, as in `Prediction`
-    gap: Floats
     mean: Floats  # of P(B), for each sample and set
     variance: Floats
 
@@ -48,6 +45,6 @@ class Limit:
     atom_factor: float  # the limit of n p_j / n_j for an atom
     singleton_factor: float  # the limit of n p_+
     prob_new: float
-    evidence: Literal["theorem", "derived", "numerical"]
+    evidence: Evidence
     source: str  # completes "by ...", as in "Theorem 1"
     smooth: bool | None = True  # condition (4.2)

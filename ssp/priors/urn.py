@@ -1,26 +1,18 @@
 """The sequential urn."""
 
-from collections.abc import Callable
+import threading
 from copy import deepcopy
-from typing import TYPE_CHECKING, Any, Protocol, overload
+from typing import Any, Generic, Protocol, TypeVar, overload
 
 import numpy as np
 
-from ssp.priors.feasibility import check_labels
 from ssp.support.arrays import Ints, Labels
-from ssp.support.checks import MAX_SIZE, check_size
+from ssp.support.checks import check_size
+from ssp.support.limits import MAX_LABELS
+from ssp.support.parallel import Tick
 from ssp.support.progress import Progress
-from ssp_core.turns import Turns
 
-if TYPE_CHECKING:
-    from numpy.random import Generator
-
-    from ssp.priors.base import SpeciesSampling
-
-
-def own_generator(generator: "Generator") -> "Generator":
-    """One for an engine to keep, so that the caller's can be used again without disturbing it."""
-    return np.random.default_rng(generator.bit_generator.random_raw(4))
+AnyPrior = TypeVar("AnyPrior")
 
 
 class Engine(Protocol):
@@ -38,11 +30,11 @@ class Engine(Protocol):
     def check_draws(self, m: int) -> None:
         """Raise InfeasibleError if m more draws are too many."""
 
-    def fill(self, labels: Labels, tick: Callable[[float], None]) -> None: ...
-    def advance(self, m: int, tick: Callable[[float], None]) -> None: ...
+    def fill(self, labels: Labels, tick: Tick) -> None: ...
+    def advance(self, m: int, tick: Tick) -> None: ...
 
 
-class Urn:
+class Urn(Generic[AnyPrior]):
     """Draws from a prior, one at a time or many; made by `prior.urn(data, rng=)`.
 
     Species are labelled 0, 1, ... in order of first appearance, those of the data first. An urn
@@ -59,21 +51,22 @@ class Urn:
     1000000000008
     """
 
-    __slots__ = ("_engine", "_prior", "_step", "_turns")
+    __slots__ = ("_engine", "_lock", "_prior")
 
-    def __init__(self, prior: "SpeciesSampling", engine: Engine) -> None:
-        self._prior, self._engine, self._turns = prior, engine, Turns()
-        self._step = engine.step
+    def __init__(self, prior: AnyPrior, engine: Engine) -> None:
+        self._prior = prior
+        self._engine = engine
+        self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        with self._turns:
+        with self._lock:
             return Urn, (self._prior, deepcopy(self._engine, {id(self._prior): self._prior}))
 
     def __repr__(self) -> str:
         return f"Urn({self._prior!r}, n={self.n:,}, k={self.k:,})"
 
     @property
-    def prior(self) -> "SpeciesSampling":
+    def prior(self) -> AnyPrior:
         return self._prior
 
     @property
@@ -89,19 +82,19 @@ class Urn:
     @property
     def counts(self) -> Ints:
         """A copy of the count of each species."""
-        with self._turns:
+        with self._lock:
             return self._engine.counts()
 
     @property
     def prob_new(self) -> float:
         """The chance that the next draw is a new species."""
-        with self._turns:
+        with self._lock:
             engine = self._engine
             return engine.prob(engine.k) if engine.n else 1.0
 
     def prob(self, j: int) -> float:
         """The chance that the next draw has label j; label k is a new species."""
-        with self._turns:
+        with self._lock:
             engine = self._engine
             j = check_size("j", j, 0, engine.k)
             return engine.prob(j) if engine.n else 1.0
@@ -112,11 +105,11 @@ class Urn:
     def draw(self, m: float, progress: bool = True) -> Labels: ...
     def draw(self, m: float | None = None, progress: bool = True) -> int | Labels:
         """The label of one more draw, or an array of m."""
-        if m is None:
-            return self._turns.call(self._step)
-        with self._turns:
-            m = check_size("m", m, 0, MAX_SIZE - self.n)
-            check_labels(m, "advance(m)")
+        with self._lock:
+            if m is None:
+                return self._engine.step()
+            m = check_size("m", m, after=self.n)
+            MAX_LABELS.check(m, "use advance(m)")
             self._engine.check_draws(m)
             labels = np.empty(m, np.int32)
             with Progress(m, "draws", progress) as bar:
@@ -125,8 +118,8 @@ class Urn:
 
     def advance(self, m: float, progress: bool = True) -> None:
         """Make m draws without keeping their labels, in memory that follows k."""
-        with self._turns:
-            m = check_size("m", m, 0, MAX_SIZE - self.n)
+        with self._lock:
+            m = check_size("m", m, after=self.n)
             self._engine.check_draws(m)
             with Progress(m, "draws", progress) as bar:
                 self._engine.advance(m, bar.advance)

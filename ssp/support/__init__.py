@@ -1,1 +1,1 @@
-"""Checks, progress, threads, text and files: plumbing that every layer may import."""
+"""Checks, limits, workers, results, text and files: plumbing that every layer may import."""

@@ -9,15 +9,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ssp.support.arrays import Floats, Ints, Seed
+from ssp.support.arrays import Floats, Generator, Ints, Seed
+from ssp.support.limits import MAX_SIZE, Cap, InfeasibleError
 
-MAX_SIZE = 2**53
+
+def refuse_masked(name: str, values: Any) -> None:
+    """NumPy's conversions would drop the mask, and use whatever lies under it."""
+    if hasattr(values, "mask") and np.ma.is_masked(values):
+        raise ValueError(f"{name} holds a missing (masked) value; leave it out with .compressed()")
 
 
 def _real(name: str, value: Any) -> Any:
     """A Python number: a narrow NumPy type would overflow when compared with a limit."""
     if type(value) is int or type(value) is float:
         return value
+    refuse_masked(name, value)
     if isinstance(value, np.number | np.ndarray) and value.ndim == 0:
         value = float(value) if value.dtype.kind == "f" else value.item()
     if isinstance(value, bool) or not isinstance(value, Real):
@@ -40,20 +46,22 @@ def check_number(
     return float(value)
 
 
-def _size_error(name: str, value: object, low: int, high: int) -> ValueError:
-    top = "2**53" if high == MAX_SIZE else f"{high:,}"
-    return ValueError(f"{name} must be a whole number from {low:,} to {top}, got {value}")
+def _size_error(name: str, value: Any, low: int, high: int, after: int = 0) -> ValueError:
+    top = "2**53" if high - after == MAX_SIZE else f"{high - after:,}"
+    past_a_limit = value > (high if isinstance(high, Cap) else MAX_SIZE) - after
+    kind = InfeasibleError if past_a_limit else ValueError
+    return kind(f"{name} must be a whole number from {low:,} to {top}, got {value}")
 
 
-def check_size(name: str, value: Any, low: int = 0, high: int = MAX_SIZE) -> int:
-    """A whole number, written as 10**9 or as 1e9."""
+def check_size(name: str, value: Any, low: int = 0, high: int = MAX_SIZE, after: int = 0) -> int:
+    """A whole number, written as 10**9 or as 1e9. It may come `after` so many other draws."""
     value = _real(name, value)
-    if not (low <= value <= high and value == int(value)):
-        raise _size_error(name, value, low, high)
+    if not (low <= value <= high - after and value == int(value)):
+        raise _size_error(name, value, low, high, after)
     return int(value)
 
 
-def check_rng(rng: Seed) -> "np.random.Generator":
+def check_rng(rng: Seed) -> Generator:
     """`numpy.random.default_rng`, with an error that names the argument."""
     try:
         return np.random.default_rng(rng)
@@ -65,6 +73,7 @@ def check_rng(rng: Seed) -> "np.random.Generator":
 
 
 def _numeric(name: str, values: ArrayLike) -> np.ndarray:
+    refuse_masked(name, values)
     array = np.asarray(values)
     if array.dtype == object and all(isinstance(value, Real) for value in array.flat):
         return array.astype(np.float64)
@@ -78,11 +87,11 @@ def check_sizes(name: str, values: ArrayLike, low: int = 0) -> Ints:
     array = _numeric(name, values)
     if array.dtype.kind == "f":
         array = array.astype(np.float64, copy=False)
-        valid = (array >= low) & (array <= MAX_SIZE) & (array == np.floor(array))
-    else:
-        valid = (array >= low) & (array <= MAX_SIZE)
+    valid = (array >= low) & (array <= MAX_SIZE)
+    if array.dtype.kind == "f":
+        valid &= array == np.floor(array)
     if not valid.all():
-        raise _size_error(name, array[~valid].flat[0], low, MAX_SIZE)
+        raise _size_error(name, array[~valid].item(0), low, MAX_SIZE)
     return array.astype(np.int64, copy=False)
 
 
@@ -92,3 +101,13 @@ def check_points(name: str, values: ArrayLike) -> Floats:
     if np.isnan(array).any():
         raise ValueError(f"{name} holds a missing value (NaN)")
     return array
+
+
+def check_level(level: Any) -> float:
+    """The probability that an equal-tailed interval of this level leaves on each side."""
+    return max((1 - check_number("level", level, 0, 1)) / 2, 2**-53)
+
+
+def set_fields(frozen: object, **values: Any) -> None:
+    """Store the checked arguments of a frozen dataclass, while it is being made."""
+    vars(frozen).update(values)

@@ -5,13 +5,13 @@ import threading
 import time
 from typing import Any, Self
 
-from ssp.support.threads import stop_if_cancelled
+from ssp.support.parallel import checkpoint
 
-_DELAY = 0.5
+_DELAY = 0.5  # seconds
 
 
 class Progress:
-    """A context manager; `advance` may be called from any thread, and stops a cancelled one."""
+    """A context manager; `advance` is a `Tick`, and any thread may call it."""
 
     def __init__(self, total: float, unit: str, enabled: bool = True) -> None:
         self._total, self._unit, self._enabled = total, unit, enabled
@@ -30,7 +30,7 @@ class Progress:
                 self._bar.close()
 
     def advance(self, amount: float = 1) -> None:
-        stop_if_cancelled()
+        checkpoint()
         with self._lock:
             self._done += amount
             if not self._enabled:

@@ -37,3 +37,19 @@ def table(rows: Iterable[Sequence[object]], align: str = "<>") -> str:
 def paragraph(text: str) -> str:
     """Prose wrapped for a terminal."""
     return textwrap.fill(printable(text), width=88, break_on_hyphens=False)
+
+
+def sections(*parts: str) -> str:
+    """The parts of a report that are not empty, a blank line apart."""
+    return "\n\n".join(filter(None, parts))
+
+
+def quoted(text: str) -> str:
+    """A user's text for a message: short, and with control characters spelled out."""
+    return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def listed(names: list[str], most: int = 16) -> str:
+    """The first few names, quoted."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(quoted, names[:most])) + rest

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import ssp
-from ssp_core.digits import lines
+from ssp_core.data.digits import lines
 from support.shared import shared_file
 
 PY = "--prior 'pitman-yor(0.5, 10)'"

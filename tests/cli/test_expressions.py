@@ -87,7 +87,15 @@ def test_a_truth_of_many_atoms():
 
 @pytest.mark.parametrize(
     ("text", "value"),
-    [("1e15", 10**15), ("2**53", 2**53), ("1_000", 1000), ("-2^2", -4), ("10**-2", 0.01)],
+    [
+        ("1e15", 10**15),
+        ("2**53", 2**53),
+        ("1_000", 1000),
+        ("-2^2", -4),
+        ("10**-2", 0.01),
+        (" 007", 7),
+        ("1e+05", 10**5),
+    ],
 )
 def test_numbers(text, value):
     assert parse_number(text) == value
@@ -97,19 +105,28 @@ def test_numbers(text, value):
     ("parse", "text", "cause"),
     [
         (parse_prior, "", "expected a name, but found the end"),
-        (parse_prior, "dirichlet(1", "expected ',' or '\\)'"),
-        (parse_prior, "dirichlet(1) x", "'x' at character 14"),
+        (parse_prior, "dirichlet(1", "'\\(' was never closed"),
+        (parse_prior, "dirichlet(1) x", "invalid syntax, at 'x'"),
         (parse_prior, "dirichlet(1/0)", "divides by zero"),
         (parse_prior, "dirichlet(9**9999999999)", "too large"),
         (parse_prior, "dirichlet(-1)", "concentration must lie in"),
         (parse_prior, "dirichlet(norm())", "concentration must be a number"),
         (parse_prior, "pitman-yor(0.5)", "write pitman-yor\\(discount, concentration\\)"),
-        (parse_prior, "pitman-yor(discount=0.5, 1)", "name=value"),
+        (
+            parse_prior,
+            "pitman-yor(discount=0.5, 1)",
+            "positional argument follows keyword argument",
+        ),
         (parse_prior, "pitman-yor(discount=0.5, discount=0.5)", "given twice"),
         (parse_prior, "finite(0.5, 1)", "discount must lie in \\(-inf, 0\\)"),
         (parse_prior, "py(0.5, 1)", "choose from dirichlet, finite"),
         (parse_prior, "0.5*nig(1) + 0.5*nig(2)", "one family"),
-        (parse_prior, "__import__('os')", "expected a name"),
+        (parse_prior, "__import__('os')", 'unexpected "\'" at character 12'),
+        (parse_prior, "os.system(1)", "expected a name, but found 'os.system"),
+        (parse_prior, "dirichlet(1) # 2", "unexpected '#' at character 14"),
+        (parse_prior, "dirichlet(1 - 2)", "expected a number, but found '1 - 2'"),
+        (parse_prior, "dirichlet((-1)^0.5)", "is not real"),
+        (parse_prior, f"dirichlet({'-' * 5000}1)", "too many operators"),
         (parse_prior, "mdp(" * 5000, "nested"),
         (parse_base, "poisson(3)", "has atoms"),
         (parse_base, "0.5*atom(0) + 0.5*norm()", "only a truth may have atoms"),

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ssp.priors.gibbs.summation import summation_rule
+from ssp.numerics.quadrature import summation_nodes
 from ssp_core.special import log_poch, log_poch_excess, log_poch_ratio
 
 
@@ -42,7 +42,7 @@ def test_arrays_broadcast():
 @pytest.mark.parametrize("m", [0, 5, 192, 193, 10**4, 2**53])
 @pytest.mark.parametrize("power", [-2, 1.01, 2.5])
 def test_summation_rule(m, power):
-    points, weights = summation_rule(m)
+    points, weights = summation_nodes(m)
     with mpmath.workdps(50):
         exact = mpmath.zeta(power, 0.25) - mpmath.zeta(power, mpmath.mpf(m) + 0.25)
     assert weights @ (points + 0.25) ** -power == pytest.approx(float(exact), rel=1e-12)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ssp_core.stable import log_tilted_stable
+from ssp_core.priors.stable import log_tilted_stable
 from ssp_core.variates import Stream, restore_stream
 from support.statistics import ALARM, fit_p_value, mean_p_value
 

@@ -16,7 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ssp
-from ssp.data.files.scan import _Body
+from ssp.io.delimited import DelimitedTable
 
 OAKS = {"oak": 1200, "elm": 3, "ash": 1}
 TABLE = "species,count\noak,1200\nelm,3\nash,1\n"
@@ -332,8 +332,13 @@ def test_whole_numbers_across_blocks():
 
 
 def test_ctrl_c_is_not_taken_for_a_bad_file(monkeypatch):
-    # The handler of SIGINT raises from C, which pandas turns into a ParserError.
-    monkeypatch.setattr(_Body, "read", lambda *_: signal.default_int_handler(2, None))
+    class Interrupted(io.BytesIO):
+        def read(self, size=-1):
+            signal.default_int_handler(2, None)
+
+    with pytest.raises(KeyboardInterrupt):
+        ssp.read(Interrupted(), format="observations")
+    monkeypatch.setattr(DelimitedTable, "numbers", lambda *_: signal.default_int_handler(2, None))
     with pytest.raises(KeyboardInterrupt):
         read("1\n2\n", format="observations")
 

@@ -62,7 +62,7 @@ def test_the_limit_is_where_the_posterior_mean_goes(case):
         return
     inside = round(0.6 * n * MU.cdf(1))
     groups = [4 * n // 10, 1, 1], [1, inside, 6 * n // 10 - inside], [0, 0, 1], [NU.cdf(1)]
-    (mean,), (variance,) = case.prior.set_moments(NestedSets(*map(np.array, groups)))
+    (mean,), (variance,) = case.prior._set_moments(NestedSets(*map(np.array, groups)))
     assert mean == pytest.approx(verdict.limit.cdf(1), abs=1e-3)
     assert variance < 1e-5
 
@@ -87,7 +87,7 @@ def test_one_law_under_two_names_is_the_base():
     prior = ssp.PitmanYor(0.5, 1, base=stats.expon())
     verdict = ssp.consistency(prior, ssp.Truth(diffuse=stats.gamma(1)))
     assert (verdict.consistent, verdict.prob_new, verdict.distance) == (True, 0.5, 0)
-    assert "μ = ν" in verdict.reason
+    assert "mu = nu" in verdict.reason
     near = ssp.consistency(prior, ssp.Truth(diffuse=stats.gamma(1 + 1e-9)))
     assert near.consistent is False
     assert 0 < near.distance < 1e-9

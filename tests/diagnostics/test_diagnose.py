@@ -13,7 +13,8 @@ from scipy import stats
 
 import ssp
 from ssp.data.subsample import subsample
-from ssp_core.thinning import thin
+from ssp.support.parallel import checkpoint
+from ssp_core.data.thinning import thin
 from ssp_core.variates import Stream
 from support.families import every_case
 from support.statistics import ALARM, fit_p_value, mean_p_value
@@ -45,7 +46,9 @@ def test_subsamples_against_enumeration():
 @pytest.mark.parametrize(("count", "odds"), [(1, 2), (7, 0.8), (300, 1e-4), (10**6, 3), (900, 50)])
 def test_many_species_with_one_count(count, odds):
     species = 10**9
-    rows = thin(Stream(np.random.default_rng(2)), np.array([count]), np.array([species]), odds)
+    rows = thin(
+        Stream(np.random.default_rng(2)), np.array([count]), np.array([species]), odds, checkpoint
+    )
     observed = np.bincount(*rows, count + 1)
     assert observed.sum() == species
 

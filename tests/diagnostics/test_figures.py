@@ -22,7 +22,7 @@ def lines_of(ax):
 def test_a_verdict():
     verdict = ssp.consistency(PRIOR, TRUTH)
     path, cdfs = map(lines_of, verdict.plot().axes)
-    assert path["P(new species)"][1][-1] == pytest.approx(0.3)
+    assert path["Probability of a new species"][1][-1] == pytest.approx(0.3)
     x, y = cdfs["limit"]
     assert y == pytest.approx(verdict.limit.cdf(x))
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 from ssp import PitmanYor, Tally, Truth, conditions, simulate
-from ssp_core.grouping import Groups
-from ssp_core.hits import jump, stream
+from ssp_core.simulation.grouping import Groups
+from ssp_core.simulation.hits import jump, stream
 from support.families import BASE, every_case
 from support.statistics import ALARM, fit_p_value, mean_p_value
 

@@ -41,7 +41,7 @@ class Inline(Executor):
 
     def submit(self, task, *arguments):
         future = Future()
-        self.blocks.append(arguments[1])
+        self.blocks.append(arguments[-1])
         if len(self.blocks) > self.limit:
             future.set_exception(ConnectionError("the worker is gone"))
         else:
@@ -97,7 +97,7 @@ def test_a_dask_cluster_gives_the_same_numbers(capsys):
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch, capsys):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("ssp.cli.simulate._CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("ssp.support.cluster._CONNECT_SECONDS", 0.2)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"

@@ -14,7 +14,7 @@ import ssp
 from ssp import DirichletProcess, PitmanYor, Tally, compare, fit
 from ssp.inference import classical
 from ssp.inference.expectations import expected_spectrum
-from ssp.inference.fit import named_charts
+from ssp.inference.fit import NAMED_SPACES
 from support.shared import shared_file, shared_json
 
 GAPS = Tally.from_spectrum({40: 1, 1: 5, 3: 0, 2: 2, 5: 1})
@@ -198,7 +198,7 @@ def test_fisher_alpha_against_mpmath(spectrum):
 def test_comparison():
     result = compare(SURVEY)
     frame = result.to_frame()
-    assert set(frame["family"]) == set(named_charts()) >= {"finite", "nig", "ngg", "gnedin"}
+    assert set(frame["family"]) == set(NAMED_SPACES) >= {"finite", "nig", "ngg", "gnedin"}
     assert frame["aic"].is_monotonic_increasing
     assert result.chao1 == pytest.approx(70 + 169 / 170 * 40**2 / 28)
     assert result.good_turing == 40 / 170

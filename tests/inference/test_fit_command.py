@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import ssp
-from ssp.cli import fit_rows, main
+from ssp.cli import main
 
 SPECTRUM = {1: 40, 2: 14, 3: 6, 4: 3, 6: 4, 9: 2, 30: 1}
 SURVEY = ssp.Tally.from_spectrum(SPECTRUM)
@@ -86,7 +86,7 @@ def test_a_bad_sample_gets_its_reason_and_names_stay_text(plots, tmp_path, capsy
 
 
 def test_rows_do_not_depend_on_the_workers(plots, capsys, monkeypatch):
-    monkeypatch.setattr(fit_rows, "_PER_WORKER", 1)
+    monkeypatch.setattr("ssp.inference.summarize._PER_WORKER", 1)
     arguments = plots, "--family", "dirichlet", "--seed", 1, "--workers"
     assert run_json(capsys, *arguments, 1) == run_json(capsys, *arguments, 2)
 

@@ -13,7 +13,8 @@ import ssp
 from ssp import PitmanYor, Tally, compare, extrapolate, fit
 from ssp.inference.extrapolate import Extrapolation
 from ssp.inference.forecaster import Check
-from ssp.inference.laws import BinomialMixture
+from ssp.priors.gibbs.species_law import SpeciesLaw
+from ssp.priors.laws import MatchedLaw
 
 SURVEY = Tally.from_spectrum({1: 40, 2: 14, 3: 6, 4: 3, 6: 4, 9: 2, 30: 1})
 
@@ -54,7 +55,7 @@ def test_intervals_cover_where_the_plug_in_does_not():
     for seed in range(40):
         labels = PitmanYor(0.6, 20).sample_labels(300 + 5000, rng=seed)
         result, new = fit(Tally(labels[:300])), labels.max() - labels[:300].max()
-        laws = result.new_species(5000), result.prior.new_species_law(300, result.k, 5000)
+        laws = result.new_species(5000), SpeciesLaw([result.prior], 300, result.k, 5000)
         hits.append([low <= new <= high for low, high in (law.interval() for law in laws)])
     full, plug_in = np.sum(hits, axis=0)
     assert full >= 34
@@ -65,7 +66,8 @@ def test_intervals_cover_where_the_plug_in_does_not():
 def test_the_approximate_law_joins_the_exact_one(family, monkeypatch):
     result = fit(SURVEY, family)
     exact = result.new_species(4000)
-    monkeypatch.setattr("ssp.inference.laws._RECURSIONS", 0)
+    assert exact.exact
+    monkeypatch.setattr("ssp.priors.gibbs.species_law._SHARED_STEPS", 0)
     rough, k = result.new_species(4000), np.arange(0, 800, 4)
     assert np.abs(rough.cdf(k) - exact.cdf(k)).max() < 1.5 * rough.error < 0.01
     assert "cdf error" in repr(rough)
@@ -82,7 +84,7 @@ def test_the_approximate_law_joins_the_exact_one(family, monkeypatch):
 )
 @pytest.mark.parametrize("m", [0, 1, 300, 4001])
 def test_prob_new_is_the_rise_of_the_mean(prior, m):
-    before, after = (prior.new_species_law(170, 70, draws).mean() for draws in (m, m + 1))
+    before, after = (SpeciesLaw([prior], 170, 70, draws).mean() for draws in (m, m + 1))
     accuracy = 1e-7 if m <= 300 or prior.exact_moments else 3e-3
     assert prior.prob_new_after(170, 70, m) == pytest.approx(after - before, rel=accuracy)
 
@@ -168,7 +170,7 @@ def test_the_parts_of_a_mixture_against_scipy():
     means, variances = np.transpose([part.stats() for part in parts])
     k = np.array([0, 3, 200, 900])
     for i, part in enumerate(parts):
-        law = BinomialMixture(np.ones(1), np.zeros(1, int), means[[i]], variances[[i]], 900)
+        law = MatchedLaw.of(np.ones(1), means[[i]], variances[[i]], 900, is_model=True)
         assert law.logpmf(k) == pytest.approx(part.logpmf(k), rel=1e-9)
 
 
@@ -214,7 +216,7 @@ def test_a_huge_sample_of_singletons_has_no_estimate_in_any_family():
 def test_a_forecast_is_the_mixture_of_its_priors_laws_in_bulk_and_tail(family):
     result, k = fit(SURVEY, family), np.array([0, 30, 130, 300, 700, 1000])
     law, (weights, priors) = result.new_species(1000), result._posterior
-    parts = [prior.new_species_law(170, 70, 1000) for prior in priors]
+    parts = [SpeciesLaw([prior], 170, 70, 1000) for prior in priors]
     logs = np.logaddexp.reduce(np.log(weights)[:, None] + [part.logpmf(k) for part in parts])
     assert [law.logpmf(j) for j in k] == pytest.approx(logs, abs=1e-9)
     assert law.mean() == pytest.approx(weights @ [part.mean() for part in parts], rel=1e-9)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ssp.mixtures.convolution import Convolution
+from ssp.mixtures.kernels.convolution import Convolution
 
 VARIANCES, WEIGHTS = np.array([0.2, 0.5, 1.0]), np.array([0.2, 0.5, 0.3])
 

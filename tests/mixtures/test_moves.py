@@ -69,7 +69,7 @@ def draw_jointly(prior, kernel, n, rng):
     labels = prior.sample_labels(n, rng=rng)
     k = labels.max() + 1
     if isinstance(kernel, ssp.CommonVariance):
-        means = prior.require_base().sample(k, rng)
+        means = prior._require_base().sample(k, rng)
         return labels, rng.normal(means[labels], np.sqrt(kernel.scale / rng.gamma(kernel.shape)))
     mean, weight, dof, scale = as_wishart(kernel)
     noise = rng.normal(size=(k, round(dof), len(mean))) @ np.linalg.inv(np.linalg.cholesky(scale))

@@ -15,9 +15,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import integrate, special, stats
 
 import ssp
-from ssp.mixtures import convergence
-from ssp.mixtures.normals import Mixtures, line_normals
+from ssp.mixtures.kernels.normal import Defaults
 from ssp.mixtures.sample import Sample
+from ssp.numerics import convergence
+from ssp_core.mixture.kernels.normal import NormalKernel, line_normals
 from support.families import every_gibbs_case
 from support.mixtures import (
     Laplace,
@@ -213,9 +214,9 @@ def test_chains_agree_in_many_dimensions():
 
 
 @pytest.mark.parametrize(("centres", "expected"), [([0], 1), ([[0, 0], [40, 0]], 2 / 401**0.5)])
-def test_fullness_is_the_ratio_of_entropy_powers(centres, expected):
+def test_defaults_follow_the_ratio_of_entropy_powers(centres, expected):
     x = groups(centres, 2000, np.random.default_rng(0))[0]
-    assert Sample.of(x).fullness == pytest.approx(expected, rel=0.2)
+    assert Defaults(Sample.of(x)).entropy_power == pytest.approx(expected, rel=0.2)
 
 
 def test_more_clusters_than_a_byte_can_label():
@@ -266,9 +267,9 @@ def test_sums_of_normals_against_scipy():
     rng = np.random.default_rng(0)
     means, variances, z = rng.normal(0, 5, 300), rng.gamma(1, 1, 300), np.linspace(-200, 200, 77)
     logs = stats.norm.logpdf(z, means[:, None], np.sqrt(variances)[:, None])
-    mixtures = Mixtures.of_lengths(line_normals(means, variances), [1, 0, 299])
+    normals, bounds = line_normals(means, variances), np.array([0, 1, 1, 300])
     expected = [logs[0], np.full(77, -np.inf), special.logsumexp(logs[1:], axis=0)]
-    assert_allclose(mixtures.log_densities(z[:, None]), expected, rtol=1e-11)
+    assert_allclose(NormalKernel(1).log_mixtures(z[:, None], normals, bounds), expected, rtol=1e-11)
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from ssp import DirichletProcess, NormalizedInverseGaussian, PitmanYor
 from ssp import NormalizedGeneralizedGamma as NGG
+from ssp.priors.gibbs.species_law import SpeciesLaw
 from ssp_core.variates import Stream
 from support.latent import generalized_gamma_log_v, predictions
 from support.statistics import ALARM, fit_p_value, mean_p_value
@@ -134,7 +135,7 @@ def test_births_follow_the_exact_law(s, beta, nearby, start, stop):
     stream, (n, k) = Stream(rng), start
     draws = [prior.births(n, k, rng).count(stream, stop, int) - k for _ in range(8000)]
     for each, fits in (prior, True), (NGG(s, nearby), False):
-        law = each.new_species_law(n, k, stop - n)
+        law = SpeciesLaw([each], n, k, stop - n)
         table = dict(enumerate(law.pmf(np.arange(law.quantile(1 - 1e-9) + 1))))
         assert (fit_p_value(draws, table) > ALARM) == fits
 

@@ -9,6 +9,7 @@ from ssp import MixtureOfDirichletProcesses as MDP
 from ssp import MixtureOfFiniteMixtures as MFM
 from ssp import NormalizedGeneralizedGamma as NGG
 from ssp.priors.gibbs import species_law
+from ssp.priors.gibbs.species_law import SpeciesLaw
 
 N = 10**15
 
@@ -73,13 +74,13 @@ def test_calibration(family, fixed, n, mean):
     ids=str,
 )
 def test_the_approximate_law_is_as_near_as_it_says(prior, n, k, m, monkeypatch):
-    exact = prior.new_species_law(n, k, m)
+    exact = SpeciesLaw([prior], n, k, m)
     points = np.arange(exact.quantile(0.001), exact.quantile(0.999) + 1)
     points = points[:: points.size // 40 + 1]
     assert exact.exact
     cdf, mean = exact.cdf(points), exact.mean()
-    monkeypatch.setattr(species_law, "MAX_STEPS", 0)
-    rough = prior.new_species_law(n, k, m)
+    monkeypatch.setattr(species_law, "MAX_LAW_STEPS", 0)
+    rough = SpeciesLaw([prior], n, k, m)
     assert not rough.exact
     assert np.abs(rough.cdf(points) - cdf).max() < 2 * rough.error < 0.01
     assert rough.mean() == pytest.approx(mean, rel=1e-4)

@@ -34,9 +34,9 @@ def test_it_agrees_with_the_family(prior, n, k):
     ours, theirs = (
         np.r_[
             each.prob_new(n, k),
-            each.spectrum_log_eppf(spectrum),
-            each.smoothness(spectrum),
-            *each.set_moments(sets),
+            each._log_eppf(spectrum),
+            each._smoothness(spectrum),
+            *each._set_moments(sets),
         ]
         for each in (prior, FAMILY)
     )

@@ -56,9 +56,9 @@ def answers(prior, spectrum):
     spectrum = Tally.from_spectrum(spectrum).to_spectrum()
     cells = np.arange(spectrum.counts.size) % 2
     sets = NestedSets(spectrum.counts, spectrum.species, cells, np.array([0.3]))
-    old, new, gap = prior.spectrum_predictive(spectrum)
-    rule = [new, np.abs(gap) @ spectrum.species, prior.smoothness(spectrum)]
-    return np.r_[old, rule, prior.spectrum_log_eppf(spectrum), *prior.set_moments(sets)]
+    old, new, gap = prior._predict(spectrum)
+    rule = [new, np.abs(gap) @ spectrum.species, prior._smoothness(spectrum)]
+    return np.r_[old, rule, prior._log_eppf(spectrum), *prior._set_moments(sets)]
 
 
 @pytest.mark.parametrize("name", KNOWN)
@@ -165,7 +165,7 @@ def test_the_limit_at_exponent_zero_is_the_formula_and_is_reached(diffuse_mass):
     assert (limit.prob_new, limit.evidence) == (0, "numerical")
     singletons = round(diffuse_mass * n)
     spectrum = Spectrum(np.array([1, n - singletons]), np.array([singletons, 1]))
-    factors = lopsided().spectrum_predictive(spectrum).old * n / spectrum.counts
+    factors = lopsided()._predict(spectrum).old * n / spectrum.counts
     assert factors == pytest.approx([limit.singleton_factor, limit.atom_factor], rel=1e-7)
 
 
@@ -216,7 +216,7 @@ def test_bands_have_the_law_of_the_known_family_even_in_the_tails(n):
     data = Tally(family.sample(n, rng=3))
     sets = prior.posterior(data)._sets(-np.inf, np.array([-3.5, 0.0, 1.5]))
     ours, theirs = (
-        each.draw_set_masses(sets, 1500, np.random.default_rng(4)) for each in (prior, family)
+        each._draw_set_masses(sets, 1500, np.random.default_rng(4)) for each in (prior, family)
     )
     assert stats.ks_2samp(ours, theirs).pvalue.min() > ALARM
 

@@ -15,7 +15,8 @@ from ssp import DirichletProcess, Gnedin, InfeasibleError, PitmanYor
 from ssp import MixtureOfDirichletProcesses as MDP
 from ssp import MixtureOfFiniteMixtures as MFM
 from ssp.priors.gibbs.family import Gibbs
-from ssp.priors.mixing.concentration import RandomConcentration
+from ssp.priors.gibbs.species_law import SpeciesLaw
+from ssp.priors.mixing.integrals import IntegratedConcentration
 from ssp_core.births import PitmanYorBirths
 from ssp_core.variates import Stream
 from support.latent import dirichlet_mixture_log_v, finite_mixture_log_v, predictions
@@ -130,16 +131,18 @@ def test_one_possible_size_is_a_finite_pitman_yor():
         assert mixed.log_eppf([1] * 8) == pytest.approx(plain.log_eppf([1] * 8), abs=1e-9)
 
 
+class SummedGnedin(IntegratedConcentration, Gnedin):
+    """Gnedin's prior without its closed forms."""
+
+
 @given(st.sampled_from([0.02, 0.5, 0.97]).map(Gnedin), st.integers(1, 10**12), st.floats(0, 1))
 def test_gnedins_closed_forms_match_the_sum_over_species(prior, n, share):
     k = max(round(n * share), 1)
-    summed = [
-        *RandomConcentration.next_weights(prior, n, k),
-        RandomConcentration.log_scaled_v(prior, n, k),
-    ]
+    twin = SummedGnedin(prior.gamma)
+    summed = [*twin.next_weights(n, k), twin.log_scaled_v(n, k)]
     old, new, variance, log_v = summary(prior, n, k)
     assert summed == pytest.approx([old, new, log_v], rel=1e-8, abs=1e-14 * n * (k == n))
-    assert RandomConcentration.unseen_variance(prior, n, k) == pytest.approx(variance, rel=1e-5)
+    assert twin.unseen_variance(n, k) == pytest.approx(variance, rel=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -157,7 +160,7 @@ def test_the_whole_law_has_the_exact_moments(prior):
     """The table runs through the odds at every k; the moments never touch them."""
     j = np.arange(4001)
     for n, k in (1, 1), (40, 25):
-        law = prior.new_species_law(n, k, 4000)
+        law = SpeciesLaw([prior], n, k, 4000)
         pmf = law.pmf(j)
         assert pmf @ j == pytest.approx(law.mean(), rel=1e-9)
         assert pmf @ (j - law.mean()) ** 2 == pytest.approx(law.var(), rel=1e-9)
@@ -187,7 +190,7 @@ def test_births_follow_the_exact_law(prior, near, n, k):
     stream, weights = Stream(rng), prior.draw_unseen_weight(n, k, 20_000, rng)
     draws = [PitmanYorBirths(n, k, prior.discount, w).count(stream, 3000, int) - k for w in weights]
     for each, fits in (prior, True), (near, False):
-        law = dict(enumerate(each.new_species_law(n, k, 3000 - n).pmf(np.arange(3000))))
+        law = dict(enumerate(SpeciesLaw([each], n, k, 3000 - n).pmf(np.arange(3000))))
         assert (fit_p_value(draws, law) > ALARM) == fits
 
 
@@ -206,7 +209,7 @@ def test_what_rests_on_an_underflow_is_refused():
     for call in (
         lambda: prior.prob_new(10**4, 5000),
         lambda: prior.log_eppf([1] * 5000),
-        lambda: prior.new_species_law(10**4, 5000, 10),
+        lambda: SpeciesLaw([prior], 10**4, 5000, 10),
         lambda: law.logpmf(5000),
     ):
         with pytest.raises(InfeasibleError, match="5,000 species in"):

@@ -23,7 +23,7 @@ FAMILIES = [
 def moments(prior, counts, in_B, nu_B):
     cells = 1 - np.array(in_B, np.int64)
     sets = NestedSets(np.array(counts), np.ones_like(cells), cells, np.array([nu_B], float))
-    return np.ravel(prior.set_moments(sets))
+    return np.ravel(prior._set_moments(sets))
 
 
 QUANTITIES = {

@@ -6,6 +6,7 @@ import pytest
 
 from ssp import DirichletProcess, InfeasibleError, PitmanYor, Tally
 from ssp.priors.gibbs import species_law
+from ssp.priors.gibbs.drift import drift_moments
 
 
 def test_tails_that_underflow_are_right_in_logs():
@@ -46,7 +47,7 @@ def test_the_approximation_is_within_its_stated_error(prior, counts, monkeypatch
     points = np.unique(np.linspace(*exact.interval(0.999), 40).round())
     truth = exact.cdf(points)
     monkeypatch.setattr(species_law, "WHOLE_TABLE", 2000)
-    monkeypatch.setattr(species_law, "MAX_STEPS", 0)
+    monkeypatch.setattr(species_law, "MAX_LAW_STEPS", 0)
     rough = post.new_species(m)
     assert not rough.exact
     assert np.abs(rough.cdf(points) - truth).max() < 2 * rough.error < 0.01
@@ -65,7 +66,7 @@ def test_past_the_exact_range_the_law_says_so():
 @pytest.mark.parametrize("prior", [DirichletProcess(5), PitmanYor(0.8, 5), PitmanYor(-0.1, 500)])
 def test_drift_moments_match_the_closed_forms(prior):
     state = 20_000, np.array([3, 900]), 10**12
-    rough, exact = species_law.drift_moments(prior, *state), prior.new_species_moments(*state)
+    rough, exact = drift_moments(prior, *state), prior.new_species_moments(*state)
     assert np.array(rough) == pytest.approx(np.array(exact), rel=0.01)
 
 

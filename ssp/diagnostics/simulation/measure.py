@@ -6,60 +6,50 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssp.data.spectrum import Samples
+from ssp.data.spectrum import SampleBatch
+from ssp.diagnostics.conditions import QUANTITIES, rule_quantities
 from ssp.diagnostics.simulation.outcomes import Outcomes
 from ssp.priors.base import SpeciesSampling
 from ssp.support.arrays import Floats, Ints
-from ssp.support.threads import stop_if_cancelled
-from ssp_core.grouping import Groups
+from ssp.support.parallel import checkpoint
+from ssp_core.simulation.grouping import Groups
 
-#: The order is part of the resume file's format.
-NAMES = (
-    "k",
-    "k_star",
-    "prob_new",
-    "p_plus",
-    "S_n",
-    "C_n",
-    "atom_gap",
-    "atom_mass",
-    "species_distance",
-    "distance",
-    "posterior_sd",
-)
-# Samples are measured together until they hold this many numbers, which stay in the cache.
+NAMES = tuple(QUANTITIES)
+# SampleBatch are measured together until they hold this many numbers, which stay in the cache.
 _BATCH = 2**16
 
 
-class Model(NamedTuple):
+class PriorOnGrid(NamedTuple):
     """A prior, and the cdf of its base on the grid."""
 
     prior: SpeciesSampling
     base_cdf: Floats | None
 
 
-class Results(NamedTuple):
+class Measurements(NamedTuple):
     """Curves by (prior, name, replicate, size), and last cdfs by (prior, replicate, point)."""
 
     curves: Floats
     cdfs: Floats
 
     @classmethod
-    def blank(cls, priors: int, replicates: int, sizes: int, points: int) -> "Results":
+    def blank(cls, priors: int, replicates: int, sizes: int, points: int) -> "Measurements":
         curves = np.full((priors, len(NAMES), replicates, sizes), np.nan)
         return cls(curves, np.full((priors, replicates, points), np.nan))
 
 
-def measure(models: Sequence[Model], outcomes: Outcomes, groups: Groups, sizes: int) -> Results:
+def measure(
+    models: Sequence[PriorOnGrid], outcomes: Outcomes, groups: Groups, sizes: int
+) -> Measurements:
     """Every curve of every prior. What cannot be measured stays NaN."""
     lengths, points = groups.lengths(), outcomes.grid.size
-    results = Results.blank(len(models), lengths.size // sizes, sizes, points)
+    results = Measurements.blank(len(models), lengths.size // sizes, sizes, points)
     curves = results.curves.reshape(len(models), len(NAMES), -1)
     for first, stop in _batches(lengths + points):
-        stop_if_cancelled()
+        checkpoint()
         counts, species, sources = groups.take(first, stop)
         cells, in_atoms = outcomes.cells[sources], sources >= outcomes.first_run
-        samples = Samples(counts, species, cells, lengths[first:stop], points)
+        samples = SampleBatch(counts, species, cells, lengths[first:stop], points)
         of_data = _data_curves(samples, in_atoms, outcomes)
         last = np.arange((-first - 1) % sizes, stop - first, sizes)
         for index, model in enumerate(models):
@@ -77,7 +67,9 @@ def _batches(costs: Ints) -> Iterator[tuple[int, int]]:
     return reversed(list(pairwise([0, *cuts.tolist(), costs.size])))
 
 
-def _data_curves(samples: Samples, in_atoms: np.ndarray, outcomes: Outcomes) -> dict[str, Floats]:
+def _data_curves(
+    samples: SampleBatch, in_atoms: np.ndarray, outcomes: Outcomes
+) -> dict[str, Floats]:
     curves = {"k": samples.k, "k_star": samples.sums(~in_atoms)}
     if outcomes.diffuse_cdf is not None:
         shares = np.cumsum(samples.cell_sums(1.0), axis=1)[:, :-1] / samples.k[:, None]
@@ -86,22 +78,15 @@ def _data_curves(samples: Samples, in_atoms: np.ndarray, outcomes: Outcomes) -> 
 
 
 def _prior_curves(
-    model: Model, samples: Samples, in_atoms: np.ndarray, outcomes: Outcomes
+    model: PriorOnGrid, samples: SampleBatch, in_atoms: np.ndarray, outcomes: Outcomes
 ) -> tuple[dict[str, Floats], Floats]:
     """The curves of `conditions` and of the posterior, and the posterior mean's cdf."""
-    outlook = model.prior.outlook(samples, model.base_cdf)
-    gap, of_singletons = np.abs(outlook.gap), outlook.old * (samples.counts == 1)
-    curves = {
-        "prob_new": outlook.new,
-        "p_plus": np.maximum.reduceat(of_singletons, samples.starts),
-        "S_n": outlook.smoothness,
-        "C_n": samples.sums(gap),
-        "atom_gap": samples.sums(gap * in_atoms),
-        "atom_mass": samples.sums(outlook.old * in_atoms),
-    }
+    assessment = model.prior._assess(samples, model.base_cdf)
+    groups = samples.counts, samples.species, samples.species * in_atoms, samples.starts
+    curves = rule_quantities(assessment.prediction, *groups) | {"S_n": assessment.smoothness}
     if model.base_cdf is not None:
-        curves["distance"] = np.abs(outlook.mean - outcomes.cdf).max(axis=1)
-        curves["posterior_sd"] = np.sqrt(outlook.variance.max(axis=1, initial=0))
-    for values in (*curves.values(), outlook.mean):
-        values[~outlook.possible] = np.nan
-    return curves, outlook.mean
+        curves["distance"] = np.abs(assessment.mean - outcomes.cdf).max(axis=1)
+        curves["posterior_sd"] = np.sqrt(assessment.variance.max(axis=1, initial=0))
+    for values in (*curves.values(), assessment.mean):
+        values[~assessment.possible] = np.nan
+    return curves, assessment.mean

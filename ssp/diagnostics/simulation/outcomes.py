@@ -8,12 +8,7 @@ import numpy as np
 from ssp.data.distribution import Distribution
 from ssp.data.truth import Truth
 from ssp.support.arrays import Floats, Ints
-from ssp.support.errors import InfeasibleError
-
-# Limits for one replicate. The first bounds its time, and the others its memory at 1 to 2 GB.
-MAX_ATOMS_SEEN = 2 * 10**8
-MAX_HITS = 2 * 10**8
-MAX_GROUPS = 5 * 10**7
+from ssp.support.limits import MAX_ATOMS_SEEN, MAX_GROUPS, MAX_HITS
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,25 +53,20 @@ class Outcomes:
     def check_feasible(self, sizes: Ints) -> None:
         n = int(sizes[-1])
         seen = self.atoms_seen(n)
-        if seen > MAX_ATOMS_SEEN:
-            raise InfeasibleError(
-                f"{n:.3g} draws would find about {seen:.2g} atoms of this truth, and at most"
-                f" {MAX_ATOMS_SEEN:.0e} can be followed; lower n, or call consistency(prior, truth)"
-                " for the limit"
-            )
-        if sizes.size * self.masses.size > MAX_HITS or (
-            sizes.size * seen > MAX_GROUPS and sum(map(self._groups, sizes)) > MAX_GROUPS
-        ):
-            raise InfeasibleError(
-                f"the counts of about {seen:.2g} atoms at {sizes.size:,} sizes would not fit in"
-                " memory; pass fewer sizes, or lower n"
-            )
+        MAX_ATOMS_SEEN.check(seen, "lower n, or call consistency(prior, truth) for the limit")
+        way_out = "pass fewer sizes, or lower n"
+        MAX_HITS.check(sizes.size * self.masses.size, way_out)
+        if sizes.size * seen > MAX_GROUPS:  # a quick bound
+            MAX_GROUPS.check(sum(map(self._groups, sizes)), way_out)
 
     def _mean_counts(self, n: int) -> Floats:
         return n * self.masses[self.first_run :] / self.widths
 
     def _groups(self, n: int) -> float:
-        """Roughly the distinct counts of each run, summed; ones far apart are not merged."""
+        """Roughly how many distinct counts the runs hold.
+
+        A run's counts span eight sds, and its masses vary by 1%. Large counts are not grouped.
+        """
         mean = self._mean_counts(n)
         spread = np.where(mean < 1e5, 2 + 8 * np.sqrt(mean) + mean / 100, np.inf)
         return float(np.minimum(self.widths * -np.expm1(-mean), spread).sum())

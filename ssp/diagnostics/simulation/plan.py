@@ -6,21 +6,24 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ssp.diagnostics.simulation.measure import Model, Results, measure
+from ssp.diagnostics.simulation.measure import Measurements, PriorOnGrid, measure
 from ssp.diagnostics.simulation.outcomes import Outcomes
 from ssp.support.arrays import Ints
-from ssp.support.threads import stop_if_cancelled
-from ssp_core.grouping import Groups
-from ssp_core.hits import jump, stream
+from ssp.support.parallel import checkpoint
+from ssp_core.simulation.grouping import Groups
+from ssp_core.simulation.hits import jump, stream
 
 #: A stream goes this far in one task: under a second, which is all that a kill can lose of it.
 SLICE = 2**28
-# Roughly the nanoseconds of work up to which replicates share a task.
-_TASK_COST = 5e7
 _LEAST_TASKS = 16
+# Rough costs in nanoseconds. Replicates share a task up to the first.
+_TASK_COST = 5e7
+_CELL_COST = 100  # of one outcome or grid point at one size
+_ATOM_COST = 200
+_DRAW_COST = 2
 
 
-class Block(NamedTuple):
+class Task(NamedTuple):
     """The replicates from `first` on, each with its generator's state, after `drawn` draws."""
 
     first: int
@@ -33,7 +36,7 @@ class Block(NamedTuple):
 class Plan:
     """Everything that decides a simulation's numbers, but for the seed."""
 
-    models: tuple[Model, ...]
+    models: tuple[PriorOnGrid, ...]
     outcomes: Outcomes
     sizes: Ints
     replicates: int
@@ -43,27 +46,28 @@ class Plan:
     def n(self) -> int:
         return int(self.sizes[-1])
 
-    def blocks(self, seed: NDArray[np.uint64]) -> list[Block]:
+    def tasks(self, seed: NDArray[np.uint64]) -> list[Task]:
         """The first tasks. They never depend on the workers, so neither does any rounding."""
-        cost = 100 * self.sizes.size * (self.outcomes.masses.size + self.outcomes.grid.size)
-        cost += 200 * int(self.outcomes.atoms_seen(self.n)) + 2 * self.n * (self.method == "stream")
+        cost = _CELL_COST * self.sizes.size * (self.outcomes.masses.size + self.outcomes.grid.size)
+        cost += _ATOM_COST * int(self.outcomes.atoms_seen(self.n))
+        cost += _DRAW_COST * self.n if self.method == "stream" else 0
         length = max(min(int(_TASK_COST / cost), self.replicates // _LEAST_TASKS), 1)
         states = np.random.PCG64(seed).random_raw((self.replicates, 4))
-        return [Block(i, states[i : i + length]) for i in range(0, self.replicates, length)]
+        return [Task(i, states[i : i + length]) for i in range(0, self.replicates, length)]
 
 
-def advance(plan: Plan, block: Block) -> Block | Results:
-    """The block one slice further on, or its results if that was the last."""
-    outcomes, states = plan.outcomes, block.states.copy()
+def advance(plan: Plan, task: Task) -> Task | Measurements:
+    """The task one slice further on, or its results if that was the last."""
+    outcomes, states = plan.outcomes, task.states.copy()
     shape = len(states), plan.sizes.size, outcomes.masses.size
-    hits = np.zeros(shape, np.int64) if block.hits is None else block.hits.copy()
+    hits = np.zeros(shape, np.int64) if task.hits is None else task.hits.copy()
     if plan.method == "jump":
-        jump(outcomes.masses, plan.sizes, states, hits, stop_if_cancelled)
+        jump(outcomes.masses, plan.sizes, states, hits, checkpoint)
     else:
-        stop = min(block.drawn + SLICE, plan.n)
-        stream(outcomes.masses, plan.sizes, states, hits, block.drawn, stop, stop_if_cancelled)
+        stop = min(task.drawn + SLICE, plan.n)
+        stream(outcomes.masses, plan.sizes, states, hits, task.drawn, stop, checkpoint)
         if stop < plan.n:
-            return Block(block.first, states, stop, hits)
+            return Task(task.first, states, stop, hits)
     runs = outcomes.widths, outcomes.parabolas
-    groups = Groups(hits, states, outcomes.cells, *runs, stop_if_cancelled)
+    groups = Groups(hits, states, outcomes.cells, *runs, checkpoint)
     return measure(plan.models, outcomes, groups, plan.sizes.size)

@@ -10,8 +10,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from ssp.diagnostics.simulation.ledger import Ledger
-from ssp.diagnostics.simulation.plan import Block, Plan
+from ssp.diagnostics.simulation.plan import Plan, Task
+from ssp.diagnostics.simulation.work_done import WorkDone
 from ssp.support.files import atomic_write
 
 FORMAT = 1
@@ -24,12 +24,12 @@ _PROBES = [2], [1, 1], [2, 1], [3, 2, 1, 1]
 
 
 class ResumeFile:
-    """Fills a blank ledger from the file, if there is one; as a context manager, keeps it saved."""
+    """Fills a blank `WorkDone` from the file, if any; as a context manager, keeps it saved."""
 
-    def __init__(self, path: str | os.PathLike[str], ledger: Ledger, seeded: bool) -> None:
-        self._path, self._ledger = Path(path), ledger
-        self._arguments = _arguments(ledger.plan)
-        self._arguments["rng"] = ledger.seed if seeded else ledger.seed[:0]
+    def __init__(self, path: str | os.PathLike[str], work: WorkDone, seeded: bool) -> None:
+        self._path, self._work = Path(path), work
+        self._arguments = _arguments(work.plan)
+        self._arguments["rng"] = work.seed if seeded else work.seed[:0]
         self._due, self._changed = 0.0, False
         if self._path.exists():
             self._restore(self._read())
@@ -49,16 +49,16 @@ class ResumeFile:
             self._save()
 
     def _save(self) -> None:
-        start, ledger, archive = time.monotonic(), self._ledger, io.BytesIO()
-        streams = [block for block in ledger.streams.values() if not ledger.done[block.first]]
+        start, work, archive = time.monotonic(), self._work, io.BytesIO()
+        streams = [task for task in work.streams.values() if not work.done[task.first]]
         arrays: dict[str, Any] = {
-            "seed": ledger.seed,
-            "done": ledger.done,
-            "curves": ledger.results.curves[:, :, ledger.done],
-            "cdfs": ledger.results.cdfs[:, ledger.done],
-            "streams": np.array([(block.first, block.drawn) for block in streams], np.int64),
-            "states": np.array([block.states for block in streams], np.uint64),
-            "hits": np.array([block.hits for block in streams], np.int64),
+            "seed": work.seed,
+            "done": work.done,
+            "curves": work.results.curves[:, :, work.done],
+            "cdfs": work.results.cdfs[:, work.done],
+            "streams": np.array([(task.first, task.drawn) for task in streams], np.int64),
+            "states": np.array([task.states for task in streams], np.uint64),
+            "hits": np.array([task.hits for task in streams], np.int64),
         }
         np.savez(archive, **self._arguments, **arrays)
         with atomic_write(self._path) as file:
@@ -90,14 +90,12 @@ class ResumeFile:
             if not _same(value, saved.get(name)):
                 argument = name.partition("_")[0]
                 raise self._refusal(f"belongs to a run with other arguments ({argument})")
-        ledger = self._ledger
-        ledger.seed, ledger.done = saved["seed"], saved["done"]
-        ledger.results.curves[:, :, ledger.done] = saved["curves"]
-        ledger.results.cdfs[:, ledger.done] = saved["cdfs"]
+        work = self._work
+        work.seed, work.done = saved["seed"], saved["done"]
+        work.results.curves[:, :, work.done] = saved["curves"]
+        work.results.cdfs[:, work.done] = saved["cdfs"]
         for index, (first, drawn) in enumerate(saved["streams"].tolist()):
-            ledger.streams[first] = Block(
-                first, saved["states"][index], drawn, saved["hits"][index]
-            )
+            work.streams[first] = Task(first, saved["states"][index], drawn, saved["hits"][index])
 
     def _refusal(self, problem: str) -> ValueError:
         return ValueError(

@@ -1,23 +1,24 @@
 """What `simulate` and `study` return."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ssp.data.truth import Truth
 from ssp.diagnostics.consistency import consistency
 from ssp.diagnostics.curves import Curves
-from ssp.diagnostics.simulation import report
 from ssp.diagnostics.verdict import Verdict
 from ssp.priors.base import SpeciesSampling
 from ssp.support.arrays import Floats, Ints, read_only
+from ssp.support.result import Figure, OptionalAxes, TableResult
+from ssp.support.text import paragraph, sections, table
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from pandas import DataFrame
+_REPORTED = "k", "prob_new", "C_n", "distance", "posterior_sd"
+_MOST_ROWS = 6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,9 +45,6 @@ class Run(Curves):
     grid: Floats
     posterior_cdf: Floats | None
 
-    def __repr__(self) -> str:
-        return self.summary()
-
     @property
     def replicates(self) -> int:
         return len(self["k"])
@@ -67,24 +65,63 @@ class Run(Curves):
         return read_only(self.n[impossible.argmax(axis=1)] * impossible.any(axis=1))
 
     def summary(self) -> str:
-        """A short report."""
-        return report.of_run(self)
+        """The verdict, then the medians at a few sizes beside their limits."""
+        names = [name for name in _REPORTED if name in self]
+        rows = [(_size(self.n[i]), *self._medians(names, i)) for i in _shown(self.n)]
+        if self.verdict.prob_new is not None:
+            rows.append(("limit", *(self._limits.get(name, "") for name in names)))
+        return sections(
+            self.verdict._answer,
+            table([("prior", repr(self.prior)), *self._settings()], "<"),
+            table([("n", *names), *rows], ">"),
+            paragraph(self._exhaustion()),
+        )
 
-    def to_dict(self) -> dict[str, Any]:
-        """The settings, the curves and the verdict, by their names."""
-        settings = {"prior": repr(self.prior), "truth": str(self.truth), "method": self.method}
-        ends = {"exhausted_at": self.exhausted_at, "verdict": self.verdict.to_dict()}
-        return settings | {"replicates": self.replicates, "n": self.n, **self._curves} | ends
-
-    def plot(self, names: Sequence[str] | None = None) -> "Figure":
-        """The main curves, or those named, beside the limits that the verdict predicts."""
+    def plot(self, names: Sequence[str] | None = None, ax: OptionalAxes = None) -> Figure:
+        """The main curves, or those named, beside their predicted limits; on `ax`, just one."""
         from ssp.plots.simulation import plot_runs
 
-        return plot_runs({"": self}, names)
+        return plot_runs({"": self}, names, ax)
+
+    def _record(self) -> dict[str, Any]:
+        settings = self._attributes("prior", "truth", "method", "replicates", "n")
+        return settings | dict(self._curves) | self._attributes("exhausted_at", "verdict")
+
+    @property
+    def _limits(self) -> dict[str, Any]:
+        return self.verdict._attributes("prob_new", "distance")
+
+    def _settings(self) -> list[tuple[str, object]]:
+        note = "; medians are shown" if self.replicates > 1 else ""
+        return [
+            ("truth", self.truth),
+            ("replicates", f"{self.replicates:,}, by {self.method}{note}"),
+        ]
+
+    def _medians(self, names: list[str], column: int) -> list[float | None]:
+        """Lower medians, which keep counts whole; None where any replicate has no value."""
+        columns = (self[name][:, column] if name in self else [np.nan] for name in names)
+        medians = (np.quantile(values, 0.5, method="lower").item() for values in columns)
+        return [None if math.isnan(median) else median for median in medians]
+
+    def _exhaustion(self) -> str:
+        """Where the prior ran out of species, or nothing if it never did."""
+        ends = self.exhausted_at[self.exhausted_at > 0]
+        if not ends.size:
+            return ""
+        before = self.n[self.n < ends.min()].max(initial=0)
+        where = f"after draw {_size(before)} and by" if 0 < before < ends.max() - 1 else "by"
+        share = (
+            f" in {ends.size:,} of {self.replicates:,} replicates" if self.replicates > 1 else ""
+        )
+        return (
+            f"The prior ran out of species{share}, {where} draw {_size(ends.max())}. From there on"
+            " the sample has probability zero, so there is no posterior to report."
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Study(Mapping[Any, Run]):
+class Study(TableResult, Mapping[Any, Run]):
     """Runs by name, all on the same draws."""
 
     _runs: Mapping[Any, Run]
@@ -98,15 +135,23 @@ class Study(Mapping[Any, Run]):
     def __len__(self) -> int:
         return len(self._runs)
 
-    def __repr__(self) -> str:
-        return self.summary()
-
     def summary(self) -> str:
         """A short report, with a row for each prior."""
-        return report.of_study(self)
+        first = next(iter(self.values()))
+        names = [name for name in _REPORTED[1:] if any(name in run for run in self.values())]
+        rows = [
+            (name, run.verdict.headline, *run._medians(names, -1)) for name, run in self.items()
+        ]
+        sizes = [("n", _size(first.n[-1])), ("k", *first._medians(["k"], -1))]
+        notes = {name: run._exhaustion() for name, run in self.items()}
+        return sections(
+            table([("prior", "verdict", *names), *rows], "<<>"),
+            table(first._settings() + sizes, "<"),
+            *(paragraph(f"{name}: {note}") for name, note in notes.items() if note),
+        )
 
     def columns(self) -> dict[str, np.ndarray]:
-        """The columns of `to_frame`, as arrays."""
+        """A tidy table, with a row for each prior, replicate and size."""
         tables = [run.columns() for run in self.values()]
         blank = np.full(tables[0]["n"].size, np.nan)
         priors = np.fromiter(self, object).repeat(blank.size)
@@ -115,18 +160,25 @@ class Study(Mapping[Any, Run]):
             for name in max(tables, key=len)
         }
 
-    def to_frame(self) -> "DataFrame":
-        """A tidy table, with a row for each prior, replicate and size."""
-        from pandas import DataFrame
-
-        return DataFrame(self.columns())
-
-    def to_dict(self) -> dict[str, Any]:
-        """Each run's `to_dict`, under "runs" and then its name."""
-        return {"runs": {name: run.to_dict() for name, run in self.items()}}
-
-    def plot(self, names: Sequence[str] | None = None) -> "Figure":
-        """The main curves, or those named, with a colour for each prior."""
+    def plot(self, names: Sequence[str] | None = None, ax: OptionalAxes = None) -> Figure:
+        """As `Run.plot`, with a colour for each prior."""
         from ssp.plots.simulation import plot_runs
 
-        return plot_runs({str(name): run for name, run in self.items()}, names)
+        return plot_runs({str(name): run for name, run in self.items()}, names, ax)
+
+    def _record(self) -> dict[str, Any]:
+        return {"runs": self._runs}
+
+
+def _shown(sizes: Ints) -> list[int]:
+    """A few evenly spaced sizes that end with the last, powers of ten where there are some."""
+    picks = [i for i, n in enumerate(sizes[:-1].tolist()) if n > 1 and str(n).rstrip("0") == "1"]
+    if sizes.size <= _MOST_ROWS or len(picks) < 2:
+        picks = list(range(sizes.size - 1))
+    picks.append(sizes.size - 1)
+    return picks[:: -math.ceil(len(picks) / _MOST_ROWS)][::-1]
+
+
+def _size(n: int) -> str:
+    short = f"{n:.3g}"
+    return short if n >= 10**7 and float(short) == n else f"{n:,}"

@@ -1,28 +1,19 @@
 """Choosing a parameter so that a prior expects a given number of species."""
 
-import math
 from dataclasses import MISSING, fields
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from itertools import takewhile
+from typing import Any
 
+from ssp.numerics.roots import find_root
+from ssp.numerics.search import Axis
 from ssp.support.checks import check_number, check_size
 
-if TYPE_CHECKING:
-    from ssp.priors.gibbs.family import Gibbs
-
-Family = TypeVar("Family", bound="Gibbs")
+# Where to look, on the line that `Axis` maps onto the parameter's range.
+_STEPS = 0, 2, 4, 8, 16, 24, 34, 48, 72
 
 
-def from_line(z: float, low: float, high: float) -> float:
-    """Map the real line onto the open interval, which has at least one finite end."""
-    if high == math.inf:
-        return low + math.exp(z)
-    if low == -math.inf:
-        return high - math.exp(-z)
-    return low + (high - low) / (1 + math.exp(-z))
-
-
-def _free_parameter(cls: "type[Gibbs]", fixed: dict[str, Any]) -> str:
+def _free_parameter(cls: Any, fixed: dict[str, Any]) -> str:
     names = [item.name for item in fields(cls) if item.init and item.default is MISSING]
     unknown = sorted(set(fixed) - {item.name for item in fields(cls)})
     if unknown:
@@ -40,16 +31,20 @@ def _free_parameter(cls: "type[Gibbs]", fixed: dict[str, Any]) -> str:
     return free[0]
 
 
-def calibrate(cls: type[Family], n: float, mean: float, fixed: dict[str, Any]) -> Family:
-    from scipy.optimize import brentq
-
+def calibrate(cls: Any, n: float, mean: float, fixed: dict[str, Any]) -> Any:
     n = check_size("n", n, 2)
     mean = check_number("mean", mean, 1, n)
     name = _free_parameter(cls, fixed)
-    low, high = cls.parameter_range(name, fixed)
+    low, high = cls._parameter_range(name, fixed)
 
-    def prior_at(z: float) -> Family:
-        return cls(**fixed, **{name: from_line(z, low, high)})
+    def prior_at(z: float) -> Any:
+        return cls(**fixed, **{name: Axis(low, high).value(z)})
+
+    def is_valid(z: float) -> bool:
+        try:
+            return bool(prior_at(z))
+        except ValueError:
+            return False
 
     @cache
     def excess(z: float) -> float:
@@ -57,16 +52,10 @@ def calibrate(cls: type[Family], n: float, mean: float, fixed: dict[str, Any]) -
 
     # Walk the way that the mean must go, for as long as the family takes the value.
     direction = -1 if (excess(1) > excess(0)) == (excess(0) > 0) else 1
-    near = 0
-    for far in (direction * step for step in (2, 4, 8, 16, 24, 34, 48, 72)):
-        try:
-            prior_at(far)
-        except ValueError:
-            break
-        if excess(far) * excess(0) <= 0:
-            return prior_at(brentq(excess, near, far, xtol=1e-13))
-        near = far
+    points = list(takewhile(is_valid, (direction * step for step in _STEPS)))
+    if (root := find_root(excess, points, xtol=1e-13)) is not None:
+        return prior_at(root)
     raise ValueError(
         f"no {name} in ({low + 0.0:g}, {high:g}) gives a mean of {mean:g} species in {n:,} draws:"
-        f" it cannot go {'below' if excess(0) > 0 else 'above'} {excess(near) + mean:.6g}"
+        f" it cannot go {'below' if excess(0) > 0 else 'above'} {excess(points[-1]) + mean:.6g}"
     )

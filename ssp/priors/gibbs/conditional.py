@@ -1,49 +1,57 @@
 """Priors that are Pitman-Yor given a concentration, which may itself be random."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from ssp.numerics.variates import (
+    beta_shares,
+    log_gammas,
+    log_generalized_gamma,
+    normalize_logs,
+)
 from ssp.priors.gibbs.family import Gibbs
-from ssp.priors.gibbs.sampling import dirichlet, log_gammas, log_generalized_gamma, normalize_logs
 from ssp.priors.records import Weights
-from ssp.support.arrays import Floats
-from ssp.support.checks import MAX_SIZE
+from ssp.support.arrays import Floats, Generator
+from ssp.support.limits import MAX_SIZE
 from ssp_core.births import Births, PitmanYorBirths
 from ssp_core.variates import Stream
 
-if TYPE_CHECKING:
-    from numpy.random import Generator
+_STICKS = 256, 2**20  # the least and the most that are broken at a time
 
 
 class ConditionallyPitmanYor(Gibbs):
-    """Births, sticks and bands for any family that can draw its concentration given (n, k)."""
+    """Births, sticks and bands for any family that can draw its concentration given (n, k).
 
-    def draw_unseen_weight(self, n: int, k: int, size: int, generator: "Generator") -> Floats:
+    References
+    ----------
+    Pitman and Yor (1997), The two-parameter Poisson-Dirichlet distribution derived from a stable
+    subordinator, Annals of Probability 25: sticks, and the gamma mixture of tilted stable laws.
+    """
+
+    def draw_unseen_weight(self, n: int, k: int, size: int, generator: Generator) -> Floats:
         """Finite posterior draws of t + s k; for s < 0, whole multiples of -s."""
         raise self._lacks("draws of its concentration")
 
-    def births(self, n: int, k: int, generator: "Generator") -> Births:
+    def births(self, n: int, k: int, generator: Generator) -> Births:
         return PitmanYorBirths(n, k, self.discount, self.draw_unseen_weight(n, k, 1, generator)[0])
 
-    def draw_pooled(
-        self, n: int, k: int, max_new: int, tolerance: float, generator: "Generator"
+    def _draw_pooled(
+        self, n: int, k: int, max_new: int, tolerance: float, generator: Generator
     ) -> Weights:
         s, stream = self.discount, Stream(generator)
         weight = float(self.draw_unseen_weight(n, k, 1, generator)[0])
-        seen, left = dirichlet(np.array([self.seen_weight(n, k), weight]), stream)
+        seen, left = beta_shares(self._seen_weight(n, k), weight, stream)
         sticks, done = [np.empty(0)], 0
         while done < max_new and left > tolerance:
-            j = np.arange(done + 1, min(done + min(max(done, 256), 2**20), max_new) + 1)
+            j = np.arange(done + 1, min(done + np.clip(done, *_STICKS), max_new) + 1)
             rest = np.maximum(np.round(weight / -s) - j, 0) * -s if s < 0 else weight + s * j
-            own, others = dirichlet(np.stack([np.full(j.size, 1 - s), rest], axis=-1), stream).T
+            own, others = beta_shares(1 - s, rest, stream)
             lefts = np.cumprod(np.append(left, others))
             sticks.append(own * lefts[:-1])
             done, left = done + j.size, lefts[-1]
         return Weights(np.array([seen]), np.concatenate(sticks), 0.0, left)
 
     def draw_unseen(
-        self, n: int, k: int, base_masses: Floats, size: int, generator: "Generator"
+        self, n: int, k: int, base_masses: Floats, size: int, generator: Generator
     ) -> tuple[Floats, Floats]:
         s, stream = self.discount, Stream(generator)
         weights = self.draw_unseen_weight(n, k, size, generator)
@@ -54,7 +62,7 @@ class ConditionallyPitmanYor(Gibbs):
             logs = log_gammas(np.outer(weights, base_masses), stream)
         else:
             logs = log_gammas(-s * _scatter(np.round(weights / -s), base_masses, stream), stream)
-        return share_with_seen(self.seen_weight(n, k), logs, stream)
+        return share_with_seen(self._seen_weight(n, k), logs, stream)
 
 
 def share_with_seen(seen_weight: float, logs: Floats, stream: Stream) -> tuple[Floats, Floats]:

@@ -1,36 +1,61 @@
 """Gibbs priors: everything that follows from a discount and the weights V(n, k)."""
 
+import inspect
 import math
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
+from dataclasses import dataclass, field
+from functools import wraps
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ssp.data.spectrum import NestedSets, Samples, Spectrum
+from ssp.data.spectrum import NestedSets, SampleBatch, Spectrum
+from ssp.numerics.variates import dirichlet
+from ssp.priors.allocation import check_species
 from ssp.priors.base import SpeciesSampling
-from ssp.priors.feasibility import MAX_BIRTHS, MAX_SPECIES, check_scanned, check_species
 from ssp.priors.gibbs import rule, sampling
 from ssp.priors.gibbs.calibration import calibrate
-from ssp.priors.gibbs.chart import Chart
-from ssp.priors.gibbs.species_law import SpeciesLaw, drift_moments, mean_prob_new
+from ssp.priors.gibbs.drift import drift_moments
+from ssp.priors.gibbs.rule import Sizes
+from ssp.priors.gibbs.space import ParameterSpace
+from ssp.priors.gibbs.species_law import SpeciesLaw, mean_prob_new
 from ssp.priors.gibbs.unseen import draw_unseen_by_urn
-from ssp.priors.laws import Law
-from ssp.priors.records import Outlook, Prediction, Weights
+from ssp.priors.laws import Law, MatchedLaw
+from ssp.priors.own.from_log_v import LogV, check_log_v_size
+from ssp.priors.records import Assessment, Prediction, Weights
 from ssp.priors.urn import Engine
-from ssp.support.arrays import Floats, Ints, Labels, unwrap
-from ssp.support.checks import MAX_SIZE, check_sizes
-from ssp.support.errors import InfeasibleError
+from ssp.support.arrays import Floats, Generator, Ints, Labels, log_of, unwrap
+from ssp.support.checks import check_sizes, set_fields
+from ssp.support.limits import (
+    MAX_BIRTHS,
+    MAX_LOG_V_DRAWS,
+    MAX_SCANNED_DRAWS,
+    MAX_SIZE,
+    MAX_URN_SPECIES,
+)
+from ssp.support.parallel import Tick
 from ssp.support.progress import Progress
 from ssp_core.births import Births, ScannedBirths
 from ssp_core.special import log_poch
 from ssp_core.variates import Stream
 
-if TYPE_CHECKING:
-    from numpy.random import Generator
+# The methods that a family may state under a public name, and that begin with (n, k).
+_FORMULAS = (
+    "log_scaled_v", "next_weights", "births", "unseen_variance", "new_species_moments",
+    "prob_new_after", "draw_unseen", "draw_unseen_weight",
+)  # fmt: skip
 
-# Python ints or int64 arrays that broadcast, with 1 <= k <= n and k <= max_species.
-Sizes: TypeAlias = Any
+
+def _checking_state(formula: Any) -> Any:
+    @wraps(formula)
+    def checked(prior: "Gibbs", n: Any, k: Any, *args: Any, **keywords: Any) -> Any:
+        if not (type(n) is type(k) is int and 1 <= k <= n and k <= prior.max_species):
+            n, k = map(unwrap, prior._check_state(check_sizes("n", n), check_sizes("k", k)))
+        return formula(prior, n, k, *args, **keywords)
+
+    checked.unchecked = formula  # type: ignore[attr-defined]
+    return checked
 
 
 class Gibbs(SpeciesSampling):
@@ -38,33 +63,39 @@ class Gibbs(SpeciesSampling):
 
     The next draw joins species j with probability :math:`(n_j - s) A(n, k)`. A family states
     `discount`, `log_scaled_v` and `next_weights`; whatever else it overrides adds speed, digits
-    or a known limit.
+    or a known limit. Its formulas need not check n and k: this class does that for them.
+
+    References
+    ----------
+    Gnedin and Pitman (2006), Exchangeable Gibbs partitions and Stirling triangles, Journal of
+    Mathematical Sciences 138.
     """
 
     discount: float
-    #: The family's name in commands and in `fit`.
+    #: The family's name in the results of `fit` and `compare`.
     family: ClassVar[str | None] = None
     #: The open interval of each numeric parameter.
     ranges: ClassVar[Mapping[str, tuple[float, float]]] = {}
     #: Whether `new_species_moments` is exact.
     exact_moments: ClassVar[bool] = False
     #: The largest n at which `next_weights` answers.
-    max_size: ClassVar[int] = MAX_SIZE
+    _max_size: ClassVar[int] = MAX_SIZE
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        for name in _FORMULAS:
+            if (formula := getattr(cls, name, None)) and not hasattr(formula, "unchecked"):
+                setattr(cls, name, _checking_state(formula))
+        cls._next_weights = cls.next_weights.unchecked  # type: ignore[attr-defined, method-assign]
 
     def prob_new(self, n: ArrayLike, k: ArrayLike) -> Any:
         """The chance of a new species after n draws of k species; broadcasts."""
         if type(n) is type(k) is int and 1 <= k <= min(n, self.max_species) and n <= MAX_SIZE:
-            return float(self.next_weights(n, k)[1])
+            return float(self._next_weights(n, k)[1])
         n, k = np.broadcast_arrays(check_sizes("n", n), check_sizes("k", k))
-        if k.min(initial=1) == 0:
-            empty = (n == 0) & (k == 0)
-            if np.array_equal(empty, k == 0):
-                return unwrap(np.where(empty, 1.0, self.prob_new(n + empty, k + empty)))
-        if k.min(initial=1) == 0 or (k > n).any():
-            i = np.argmax((k > n) | ((k == 0) & (n > 0)))
-            raise ValueError(f"k must lie between 1 and n, got k={k.flat[i]} and n={n.flat[i]}")
-        self.require_room(int(k.max(initial=0)))
-        return unwrap(self.next_weights(n, k)[1])
+        if k.min(initial=1) == 0 and (empty := (n == 0) & (k == 0)).any():
+            return unwrap(np.where(empty, 1.0, self.prob_new(n + empty, k + empty)))
+        return unwrap(self._next_weights(*self._check_state(n, k))[1])
 
     @classmethod
     def calibrate(cls, n: float, mean: float, **fixed: Any) -> Self:
@@ -94,8 +125,6 @@ class Gibbs(SpeciesSampling):
         >>> round(Gibbs.from_log_v(0, lambda n, k: -lgamma(n + 1)).prob_new(9, 4), 12)
         0.1
         """
-        from ssp.priors.own.from_log_v import GibbsFromLogV
-
         return GibbsFromLogV(discount, log_v, scale, base=base)
 
     # What a family must state.
@@ -113,36 +142,15 @@ class Gibbs(SpeciesSampling):
 
     # What a family may state.
 
-    @classmethod
-    def parameter_range(cls, name: str, others: Mapping[str, Any]) -> tuple[float, float]:
-        """The open interval of one parameter, given some of the others."""
-        return cls.ranges[name]
-
-    @classmethod
-    def charts(cls) -> tuple[Chart, ...]:
-        """What `fit` can search: first the family itself, if it has numeric parameters."""
-        name = vars(cls).get("family") or cls.__name__
-        return (Chart(name, tuple(cls.ranges), cls, cls.parameter_range),) if cls.ranges else ()
-
-    def at_edge(self, name: str) -> "Gibbs":
-        """The prior that this one stands for, when its parameter `name` is all but at an end."""
-        return self
-
-    def births(self, n: int, k: int, generator: "Generator") -> Births:
+    def births(self, n: int, k: int, generator: Generator) -> Births:
         """When new species appear after (n, k)."""
-        return ScannedBirths(n, k, self.next_weights, self.max_species, self.max_size)
-
-    def log_new_odds(self, n: int, k: Ints) -> Floats:
-        """log(p_new / A) for ascending k: the log ratio of neighbours in row n + 1 of V."""
-        old, new = self.next_weights(np.full_like(k, n), k)
-        with np.errstate(divide="ignore"):
-            return np.log(new / old)
+        return ScannedBirths(n, k, self.next_weights, self.max_species, self._max_size)
 
     def unseen_variance(self, n: Sizes, k: Sizes) -> Any:
         """The posterior variance of the unseen mass. This default loses about log10(n) digits."""
-        new = self.next_weights(n, k)[1]
+        new = self._next_weights(n, k)[1]
         full = k >= self.max_species
-        old_after, new_after = self.next_weights(n + 1, k + 1 - full)
+        old_after, new_after = self._next_weights(n + 1, k + 1 - full)
         return np.maximum(new * ((1 - self.discount) * old_after + (new_after - new)), 0)
 
     def new_species_moments(self, n: int, k: Sizes, m: int) -> tuple[Any, Any]:
@@ -154,7 +162,7 @@ class Gibbs(SpeciesSampling):
         return mean_prob_new(self, n, k, m)
 
     def draw_unseen(
-        self, n: int, k: int, base_masses: Floats, size: int, generator: "Generator"
+        self, n: int, k: int, base_masses: Floats, size: int, generator: Generator
     ) -> tuple[Floats, Floats]:
         """Posterior draws of the mass of the species seen, and of the rest in each of some cells.
 
@@ -167,29 +175,73 @@ class Gibbs(SpeciesSampling):
         """
         return draw_unseen_by_urn(self, n, k, base_masses, size, generator)
 
-    def check_draws(self, n: int, k: int, m: int) -> None:
+    # What the named families also override.
+
+    @classmethod
+    def _parameter_range(cls, name: str, others: Mapping[str, Any]) -> tuple[float, float]:
+        """The open interval of one parameter, given some of the others."""
+        return cls.ranges[name]
+
+    @classmethod
+    def _parameter_spaces(cls) -> tuple[ParameterSpace, ...]:
+        """What `fit` can search: first the family itself, if it has numeric parameters."""
+        name = vars(cls).get("family") or cls.__name__
+        space = ParameterSpace(name, tuple(cls.ranges), cls, cls._parameter_range)
+        return (space,) if cls.ranges else ()
+
+    def _at_edge(self, name: str) -> "Gibbs":
+        """The prior that this one stands for, when its parameter `name` is all but at an end."""
+        return self
+
+    def _log_new_odds(self, n: int, k: Ints) -> Floats:
+        """log(p_new / A) for ascending k: the log ratio of neighbours in row n + 1 of V."""
+        old, new = self._next_weights(np.full_like(k, n), k)
+        return log_of(new / old)
+
+    def _sliced_law(self, n: int, k: int, m: int) -> MatchedLaw | None:
+        """The new species as a mixture over thin slices of a random parameter, if there is one."""
+        return None
+
+    def _skewed(self, law: MatchedLaw, n: int, k: Ints, m: int) -> MatchedLaw:
+        """The law, each of whose parts stands for m draws after (n, k), given their skewness."""
+        return law
+
+    def _require_accurate(self, n: int, k: Sizes) -> None:
+        """Raise InfeasibleError if V cannot be trusted at these states."""
+
+    def _check_draws(self, n: int, k: int, m: int) -> None:
         """Raise InfeasibleError if an urn at (n, k) cannot make m more draws."""
-        if self.scans_births:
-            check_scanned(m)
-        if k + m > MAX_SPECIES:
+        self._check_scanned(m)
+        if k + m > MAX_URN_SPECIES:
             check_species(sampling.expected_species(self, n, k, m))
 
     # What follows, for every family.
 
-    @property
-    def scans_births(self) -> bool:
-        """Whether births cost time for every draw, and not only for every species."""
-        return type(self).births is Gibbs.births
+    def _next_weights(self, n: Sizes, k: Sizes) -> tuple[Any, Any]:
+        """`next_weights` without its check, for inner loops. Each subclass gets its own."""
+        return self.next_weights(n, k)
 
-    def join_weights(self, counts: Ints) -> Floats:
+    def _check_state(self, n: Ints, k: Ints) -> tuple[Ints, Ints]:
+        if k.min(initial=1) < 1 or (k > n).any():
+            n, k = np.broadcast_arrays(n, k)
+            i = np.argmax((k < 1) | (k > n))
+            raise ValueError(f"k must lie between 1 and n, got k={k.flat[i]} and n={n.flat[i]}")
+        self._require_room(int(k.max(initial=0)))
+        return n, k
+
+    def _check_scanned(self, draws: int) -> None:
+        if inspect.unwrap(type(self).births) is Gibbs.births:
+            MAX_SCANNED_DRAWS.check(draws, "num_species(n) gives the law of the number of species")
+
+    def _join_weights(self, counts: Ints) -> Floats:
         """n_j - s"""
         return np.subtract(counts, self.discount, dtype=np.float64)
 
-    def seen_weight(self, n: Sizes, k: Sizes) -> Any:
+    def _seen_weight(self, n: Sizes, k: Sizes) -> Any:
         """n - s k, without cancellation as s nears one."""
         return (n - k) + k * (1 - self.discount)
 
-    def spectrum_log_eppf(self, spectrum: Spectrum) -> float:
+    def _log_eppf(self, spectrum: Spectrum) -> float:
         n, k, s = spectrum.n, spectrum.k, self.discount
         if k > self.max_species:
             return -math.inf
@@ -200,89 +252,120 @@ class Gibbs(SpeciesSampling):
         blocks -= log_poch(largest - s, n - k - (largest - 1))
         return float(self.log_scaled_v(n, k) + blocks)
 
-    def spectrum_predictive(self, spectrum: Spectrum) -> Prediction:
+    def _predict(self, spectrum: Spectrum) -> Prediction:
         n, k = spectrum.n, spectrum.k
-        old, new = self.next_weights(n, k)
+        old, new = self._next_weights(n, k)
         joins, gap = rule.joins(self.discount, spectrum.counts, n, k, old, new)
         return Prediction(joins, float(new), gap)
 
-    def smoothness(self, spectrum: Spectrum) -> float:
+    def _smoothness(self, spectrum: Spectrum) -> float:
         n, k, least = spectrum.n, spectrum.k, int(spectrum.counts[0])
-        return float(self._two_draws(n, k).smoothness(least, self.seen_weight(n - least, k - 1)))
+        return float(self._two_draws(n, k).smoothness(least, self._seen_weight(n - least, k - 1)))
 
-    def set_moments(self, sets: NestedSets) -> tuple[Floats, Floats]:
+    def _set_moments(self, sets: NestedSets) -> tuple[Floats, Floats]:
         ahead = self._two_draws(int(sets.counts @ sets.species), int(sets.species.sum()))
-        return ahead.moments(sets.cell_sums(self.join_weights(sets.counts)), sets.base_mass)
+        return ahead.moments(sets.cell_sums(self._join_weights(sets.counts)), sets.base_mass)
 
-    def outlook(self, samples: Samples, base_mass: Floats | None) -> Outlook:
+    def _assess(self, samples: SampleBatch, base_mass: Floats | None) -> Assessment:
         s, counts = self.discount, samples.counts
         n, k = samples.sums(counts), np.minimum(samples.k, int(min(self.max_species, MAX_SIZE)))
         ahead = self._two_draws(n, k)
         by_group = np.repeat([n, k, ahead.old, ahead.new], samples.lengths, axis=1)
         mean = variance = np.empty((len(samples), 0))
         if base_mass is not None:
-            mean, variance = ahead.moments(samples.cell_sums(self.join_weights(counts)), base_mass)
+            mean, variance = ahead.moments(samples.cell_sums(self._join_weights(counts)), base_mass)
         least = np.minimum.reduceat(counts, samples.starts)
-        smoothness = ahead.smoothness(least, self.seen_weight(n - least, k - 1))
+        smoothness = ahead.smoothness(least, self._seen_weight(n - least, k - 1))
         joins, gap = rule.joins(s, counts, *by_group)
-        return Outlook(k == samples.k, ahead.new, smoothness, joins, gap, mean, variance)
+        prediction = Prediction(joins, ahead.new, gap)
+        return Assessment(k == samples.k, prediction, smoothness, mean, variance)
 
     def _two_draws(self, n: Sizes, k: Sizes) -> rule.TwoDraws:
-        weights = *self.next_weights(n, k), *self.next_weights(n + 1, k)
+        weights = *self._next_weights(n, k), *self._next_weights(n + 1, k)
         unseen_variance = self.unseen_variance(n, k)
-        return rule.TwoDraws(self.discount, self.seen_weight(n, k), *weights, unseen_variance)
+        return rule.TwoDraws(self.discount, self._seen_weight(n, k), *weights, unseen_variance)
 
-    def species_law(self, spectrum: Spectrum, m: int, offset: int = 0) -> Law:
-        return self.new_species_law(spectrum.n, spectrum.k, m, offset)
+    def _species_law(self, spectrum: Spectrum, m: int, offset: int = 0) -> Law:
+        return SpeciesLaw([self], spectrum.n, spectrum.k, m, offset)
 
-    def new_species_law(self, n: int, k: int, m: int, offset: int = 0) -> Law:
-        """The law of the number of new species in m more draws after (n, k)."""
-        return SpeciesLaw(self, n, k, m, offset)
-
-    def urn_engine(self, counts: Ints, generator: "Generator") -> Engine:
+    def _urn_engine(self, counts: Ints, generator: Generator) -> Engine:
         return sampling.GibbsEngine(self, counts, generator)
 
-    def draw_labels(self, n: int, generator: "Generator", progress: bool) -> Labels:
-        self.check_draws(0, 0, n)
+    def _draw_labels(self, n: int, generator: Generator, progress: bool) -> Labels:
+        self._check_draws(0, 0, n)
         with Progress(n, "draws", progress) as bar:
             return sampling.draw_labels(self, n, generator, bar.advance)
 
-    def draw_num_species(
-        self, n: int, size: int, generator: "Generator", tick: Callable[[float], None]
-    ) -> Ints:
-        if self.scans_births:
-            self.check_draws(0, 0, n)
-            check_scanned(n * size)
+    def _draw_num_species(self, n: int, size: int, generator: Generator, tick: Tick) -> Ints:
+        self._check_scanned(n * size)
+        if self._max_size < n:
+            self._check_draws(0, 0, n)
         if n * size > MAX_BIRTHS:
             births = size * sampling.expected_species(self, 0, 0, n)
-            if births > MAX_BIRTHS:
-                raise InfeasibleError(
-                    f"these draws hold about {births:.3g} species in all, more than the"
-                    f" {MAX_BIRTHS:,} that may be simulated; num_species(n) gives their law"
-                )
+            MAX_BIRTHS.check(births, "num_species(n) gives their law")
         stream = Stream(generator)
         draws = (self.births(1, 1, generator).count(stream, n, tick) for _ in range(size))
         return np.fromiter(draws, np.int64, size)
 
-    def draw_weights(
-        self, counts: Ints, max_new: int, tolerance: float, generator: "Generator"
+    def _draw_weights(
+        self, counts: Ints, max_new: int, tolerance: float, generator: Generator
     ) -> Weights:
         if counts.size == 0:
-            return self.draw_prior_weights(max_new, tolerance, generator)
-        pooled = self.draw_pooled(int(counts.sum()), counts.size, max_new, tolerance, generator)
-        shares = sampling.dirichlet(self.join_weights(counts), Stream(generator))
+            return self._draw_prior_weights(max_new, tolerance, generator)
+        pooled = self._draw_pooled(int(counts.sum()), counts.size, max_new, tolerance, generator)
+        shares = dirichlet(self._join_weights(counts), Stream(generator))
         return pooled._replace(seen=pooled.seen * shares)
 
-    def draw_pooled(
-        self, n: int, k: int, max_new: int, tolerance: float, generator: "Generator"
+    def _draw_pooled(
+        self, n: int, k: int, max_new: int, tolerance: float, generator: Generator
     ) -> Weights:
         """As `draw_weights`, with the species seen pooled into one weight."""
         return sampling.weights_by_births(self, n, k, max_new, tolerance, generator)
 
-    def draw_set_masses(self, sets: NestedSets, size: int, generator: "Generator") -> Floats:
+    def _draw_set_masses(self, sets: NestedSets, size: int, generator: Generator) -> Floats:
         n, k = int(sets.counts @ sets.species), int(sets.species.sum())
-        base_masses = np.maximum(np.diff(sets.base_mass, prepend=0, append=1), 0)
-        seen, unseen = self.draw_unseen(n, k, base_masses, size, generator)
-        shapes = np.broadcast_to(sets.cell_sums(self.join_weights(sets.counts)), unseen.shape)
-        cells = seen[:, None] * sampling.dirichlet(shapes, Stream(generator)) + unseen
+        seen, unseen = self.draw_unseen(n, k, sets.cell_masses, size, generator)
+        shapes = np.broadcast_to(sets.cell_sums(self._join_weights(sets.counts)), unseen.shape)
+        cells = seen[:, None] * dirichlet(shapes, Stream(generator)) + unseen
         return np.minimum(np.cumsum(cells[:, :-1], axis=1), 1)
+
+
+@dataclass(frozen=True, repr=False)
+class GibbsFromLogV(Gibbs):
+    """Made by `Gibbs.from_log_v`."""
+
+    discount: float
+    log_v: Callable[[Any, Any], Any]
+    scale: float = 1.0
+    _v: LogV = field(init=False, repr=False, compare=False)
+
+    _constructor = "Gibbs.from_log_v"
+    _max_size = MAX_LOG_V_DRAWS
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        v = LogV(self.discount, self.log_v, self.scale)
+        set_fields(self, discount=v.discount, scale=v.scale, _v=v)
+
+    @property
+    def max_species(self) -> float:
+        return self._v.max_species
+
+    def log_scaled_v(self, n: int, k: int) -> float:
+        return self._v.at(n, k) + float(log_poch(1 - self.discount, n - k))
+
+    def next_weights(self, n: Sizes, k: Sizes) -> tuple[Any, Any]:
+        return self._v.next_weights(n, k)
+
+    def unseen_variance(self, n: Sizes, k: Sizes) -> Any:
+        return self._v.refine_variance(n, k, super().unseen_variance(n, k))
+
+    def _log_eppf(self, spectrum: Spectrum) -> float:
+        return self._v.checked_eppf(spectrum.n, spectrum.k, super()._log_eppf(spectrum))
+
+    def _check_draws(self, n: int, k: int, m: int) -> None:
+        check_log_v_size(n + m)
+
+    def _species_law(self, spectrum: Spectrum, m: int, offset: int = 0) -> Law:
+        check_log_v_size(spectrum.n + m)
+        return super()._species_law(spectrum, m, offset)

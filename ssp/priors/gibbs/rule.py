@@ -1,10 +1,36 @@
 """Closed forms of a Gibbs prediction rule, for one sample or for arrays of them."""
 
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
-from ssp.support.arrays import Floats, Ints
+from ssp.priors.laws import MatchedLaw
+from ssp.support.arrays import Floats, Generator, Ints
+from ssp_core.births import Births
+
+# Python ints or int64 arrays that broadcast, with 1 <= k <= n and k <= max_species.
+Sizes: TypeAlias = Any
+
+
+class GibbsPrior(Protocol):
+    """What the algorithms of this folder use of a `Gibbs`, which describes each member."""
+
+    discount: float
+    exact_moments: ClassVar[bool]
+    _max_size: ClassVar[int]
+
+    @property
+    def max_species(self) -> float: ...
+    def births(self, n: int, k: int, generator: Generator) -> Births: ...
+    def unseen_variance(self, n: Sizes, k: Sizes) -> Any: ...
+    def new_species_moments(self, n: int, k: Sizes, m: int) -> tuple[Any, Any]: ...
+    def draw_unseen(self, n: int, k: int, masses: Floats, size: int, rng: Generator, /) -> Any: ...
+    def _next_weights(self, n: Sizes, k: Sizes) -> tuple[Any, Any]: ...
+    def _seen_weight(self, n: Sizes, k: Sizes) -> Any: ...
+    def _log_new_odds(self, n: int, k: Ints) -> Floats: ...
+    def _sliced_law(self, n: int, k: int, m: int) -> MatchedLaw | None: ...
+    def _skewed(self, law: MatchedLaw, n: int, k: Ints, m: int) -> MatchedLaw: ...
+    def _require_accurate(self, n: int, k: Sizes) -> None: ...
 
 
 def joins(s: float, counts: Ints, n: Any, k: Any, old: Any, new: Any) -> tuple[Floats, Floats]:

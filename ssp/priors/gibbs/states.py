@@ -1,19 +1,17 @@
 """Running a compiled routine over arrays of states (n, k)."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from ssp.priors.gibbs.rule import Sizes
 from ssp.support.arrays import Floats, Ints
-from ssp.support.threads import stop_if_cancelled
-
-if TYPE_CHECKING:
-    from ssp.priors.gibbs.family import Sizes
+from ssp.support.parallel import checkpoint
 
 
 def over_states(
-    routine: Callable[[Ints, Ints, Floats], None], outputs: int, n: "Sizes", k: "Sizes", chunk: int
+    routine: Callable[[Ints, Ints, Floats], None], outputs: int, n: Sizes, k: Sizes, chunk: int
 ) -> Any:
     """An array (outputs, *shape), which `routine(n, k, out)` fills `chunk` states at a time."""
     if np.shape(n) != np.shape(k):
@@ -23,5 +21,5 @@ def over_states(
     for start in range(0, flat_n.size, chunk):
         part = slice(start, start + chunk)
         routine(flat_n[part], flat_k[part], results[:, part])
-        stop_if_cancelled()
+        checkpoint()
     return results.reshape(outputs, *np.shape(n))

@@ -1,24 +1,24 @@
 """The unseen mass under any Gibbs prior, from its prediction rule alone."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from ssp.priors.gibbs.sampling import dirichlet, log_gammas, log_generalized_gamma, normalize_logs
-from ssp.support.arrays import Floats, Ints
+from ssp.numerics.variates import (
+    beta_shares,
+    dirichlet,
+    log_gammas,
+    log_generalized_gamma,
+    normalize_logs,
+)
+from ssp.priors.gibbs.rule import GibbsPrior
+from ssp.support.arrays import Floats, Generator, Ints
 from ssp_core.variates import Stream
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
-
-    from ssp.priors.gibbs.family import Gibbs
 
 EXACT_UNTIL = 256  # draws
 _BLOCK = 32  # draws for each call to the prediction rule
 
 
 def draw_unseen_by_urn(
-    prior: "Gibbs", n: int, k: int, base_masses: Floats, size: int, generator: "Generator"
+    prior: GibbsPrior, n: int, k: int, base_masses: Floats, size: int, generator: Generator
 ) -> tuple[Floats, Floats]:
     """Run the urn on to `EXACT_UNTIL` draws, and match two moments of what it has not met."""
     stream, end = Stream(generator), max(n, EXACT_UNTIL)
@@ -28,9 +28,8 @@ def draw_unseen_by_urn(
     for step in np.flatnonzero(born.any(axis=1))[::-1]:
         rows = np.flatnonzero(born[step])
         species[rows] -= 1
-        shapes = np.full((rows.size, 2), 1 - prior.discount)
-        shapes[:, 1] = prior.seen_weight(n + step, species[rows])
-        own, others = dirichlet(shapes, stream).T
+        earlier = prior._seen_weight(n + step, species[rows])
+        own, others = beta_shares(1 - prior.discount, earlier, stream)
         places = generator.choice(base_masses.size, rows.size, p=base_masses)
         cells[rows, places] += seen[rows] * own
         seen[rows] *= others
@@ -38,7 +37,7 @@ def draw_unseen_by_urn(
 
 
 def _run_chains(
-    prior: "Gibbs", n: int, species: Ints, end: int, generator: "Generator"
+    prior: GibbsPrior, n: int, species: Ints, end: int, generator: Generator
 ) -> tuple[np.ndarray, Ints]:
     """Whether each draw up to `end` is new, a column for each chain, and the species by then."""
     born = np.empty((end - n, species.size), bool)
@@ -46,7 +45,7 @@ def _run_chains(
         sizes = np.arange(start, min(start + _BLOCK, end))[:, None]
         low, high = int(species.min()), int(min(species.max() + _BLOCK, prior.max_species))
         states = np.broadcast_arrays(sizes, np.minimum(np.arange(low, high + 1), sizes))
-        chances = prior.next_weights(*states)[1]
+        chances = prior._next_weights(*states)[1]
         for step, row in enumerate(chances, start - n):
             born[step] = generator.random(species.size) < row[species - low]
             species += born[step]
@@ -54,20 +53,19 @@ def _run_chains(
 
 
 def _matched(
-    prior: "Gibbs", n: int, species: Ints, base_masses: Floats, stream: Stream
+    prior: GibbsPrior, n: int, species: Ints, base_masses: Floats, stream: Stream
 ) -> tuple[Floats, Floats]:
     """A beta total and a Pitman-Yor process within it, with the right second moments."""
     distinct, which = np.unique(species, return_inverse=True)
-    old, new = prior.next_weights(np.full_like(distinct, n), distinct)
-    seen = prior.seen_weight(n, distinct) * old
+    old, new = prior._next_weights(np.full_like(distinct, n), distinct)
+    seen = prior._seen_weight(n, distinct) * old
     variance = prior.unseen_variance(n, distinct)
     # The chance that the next two draws are one new species.
-    twice = (1 - prior.discount) * old * prior.next_weights(n + 1, distinct)[1]
+    twice = (1 - prior.discount) * old * prior._next_weights(n + 1, distinct)[1]
     total, spread = _precision(new * seen, variance), _precision(variance + new**2, twice)
-    seen, unseen = dirichlet(np.stack([seen * total, new * total], axis=-1)[which], stream).T
-    return seen.copy(), unseen[:, None] * _shares(
-        prior.discount, spread[which], base_masses, stream
-    )
+    seen, unseen = beta_shares((seen * total)[which], (new * total)[which], stream)
+    shares = _shares(prior.discount, spread[which], base_masses, stream)
+    return seen.copy(), unseen[:, None] * shares
 
 
 def _shares(s: float, precision: Floats, base_masses: Floats, stream: Stream) -> Floats:

@@ -2,30 +2,31 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
-from numpy.polynomial import chebyshev, polynomial
+from numpy.polynomial import polynomial
 from numpy.typing import ArrayLike
 
+from ssp.numerics.panels import Panels, fit_panels, to_powers
 from ssp.priors.levy.survey import Levy, Survey, log_density, survey
 from ssp.priors.levy.tails import Tail, tail_near_infinity, tail_near_zero
-from ssp.support.arrays import Floats
-from ssp.support.errors import InfeasibleError
-from ssp_core.levy import Pieces
+from ssp.support.arrays import Floats, Mask
+from ssp.support.limits import InfeasibleError
+from ssp_core.priors.levy import LevyPieces
 
 _TERMS = 17
-_MAX_PANELS = 2000
-_NODES = -np.cos(np.linspace(0, np.pi, _TERMS))
-_EDGES = np.r_[-704:-32:16, -32:32:2, 32:704:16]
+_MOST_PANELS = 2000
+_EDGES = np.r_[-704:-32:16, -32:32:2, 32:704:16]  # of the first panels, in t
+_SHIFTS = {False: 0.29, True: 0.61}  # of those, off round numbers; by whether a reading is cautious
+_BREAK = 1e-10  # a panel narrower than this holds a jump or a kink
 
 
 @dataclass(frozen=True, eq=False)
 class Density:
     """`far` is None if the support is bounded; `span` is the range of t between the tails."""
 
-    pieces: Pieces
+    pieces: LevyPieces
     near: Tail
     far: Tail | None
     span: tuple[float, float]
@@ -40,7 +41,7 @@ class Density:
         else:
             stop, last = _cap(levy, found.end, cautious)
         rows = [_tail_row(near, 1), *_middle_rows(levy, found, near.origin, stop, cautious), *last]
-        return cls(Pieces(np.array(rows)), near, far, (near.origin, stop))
+        return cls(LevyPieces(np.array(rows)), near, far, (near.origin, stop))
 
     def matches(self, other: "Density") -> bool:
         """Whether no sample could tell the two apart."""
@@ -89,78 +90,52 @@ def _cap(levy: Levy, end: float, cautious: bool) -> tuple[float, list[Floats]]:
     return stop, [_polynomial_row(stop, math.log(end), np.array([level]))]
 
 
-class _Panels(NamedTuple):
-    low: Floats
-    high: Floats
-    series: Floats  # Chebyshev coefficients, or NaN where the density is zero
-
-
-@cache
-def _transforms() -> tuple[np.ndarray, np.ndarray]:
-    """From values to Chebyshev coefficients, and from those to powers."""
-    powers = [np.pad(chebyshev.cheb2poly(unit), (0, _TERMS))[:_TERMS] for unit in np.eye(_TERMS)]
-    return np.linalg.inv(chebyshev.chebvander(_NODES, _TERMS - 1)).T, np.array(powers)
-
-
 def _middle_rows(
     levy: Levy, found: Survey, start: float, stop: float, cautious: bool
 ) -> list[Floats]:
     if stop <= start:
         return []
-    edges = _EDGES + (0.61 if cautious else 0.29)
+    edges = _EDGES + _SHIFTS[cautious]
     edges = np.r_[start, edges[(edges > start + 0.5) & (edges < stop - 0.5)], stop]
-    low, high, series = _bisect(levy, found, edges)
-    # Bisection closes in on a jump or a kink; once that is an edge, few panels are needed.
-    widths = np.r_[np.inf, high - low, np.inf]
-    breaks = (widths[1:-1] < 1e-10) & (widths[1:-1] <= 1.5 * np.minimum(widths[:-2], widths[2:]))
+    panels = _fit(levy, found, edges)
+    # Halving closes in on a jump or a kink; once that is an edge, few panels are needed.
+    widths = np.r_[np.inf, panels.highs - panels.lows, np.inf]
+    breaks = (widths[1:-1] < _BREAK) & (widths[1:-1] <= 1.5 * np.minimum(widths[:-2], widths[2:]))
     if breaks.any():
-        edges = np.unique(np.r_[edges, low[breaks], high[breaks]])
-        low, high, series = _bisect(levy, found, edges)
+        panels = _fit(
+            levy, found, np.unique(np.r_[edges, panels.lows[breaks], panels.highs[breaks]])
+        )
     return [
-        _polynomial_row(low[i], high[i], polynomial.polytrim(series[i] @ _transforms()[1]))
-        for i in np.flatnonzero(~np.isnan(series[:, 0]))
+        _polynomial_row(low, high, polynomial.polytrim(series @ to_powers(_TERMS - 1)))
+        for low, high, series, *_ in zip(*panels.take(panels.errors < np.inf), strict=True)
     ]
 
 
-def _bisect(levy: Levy, found: Survey, edges: Floats) -> _Panels:
+def _fit(levy: Levy, found: Survey, edges: Floats) -> Panels:
     """Halve each panel until a polynomial matches the density on it to within rounding."""
-    low, high = edges[:-1], edges[1:]
-    done: list[_Panels] = []
-    while low.size:
-        if low.size + sum(panels.low.size for panels in done) > _MAX_PANELS:
+    surveyed = np.nan_to_num(found.tolerance, posinf=0)
+    count = edges.size - 1
+
+    def needs_halving(panels: Panels) -> Mask:
+        nonlocal count
+        lows, highs, series, tops, bottoms, *_ = panels
+        radius = (highs - lows) / 2
+        spacing = 4e-16 * (1 + np.abs(lows + radius))  # between the doubles that x can be, in t
+        tolerance = np.maximum(*(np.interp(end, found.t, surveyed) for end in (lows, highs)))
+        tolerance += 4e-15 * np.maximum(tops, -bottoms) + (tops - bottoms) * spacing / radius
+        errors = np.maximum(panels.errors, np.abs(series[:, -3]))
+        matched = (errors <= tolerance) & (panels.misses <= 10 * tolerance)
+        series[:, 1:][np.abs(series[:, 1:]) < tolerance[:, None] / 100] = 0
+        halved = ~(matched | (tops == -np.inf) | (radius < 10 * spacing))
+        count += int(halved.sum())
+        if count > _MOST_PANELS:
             raise InfeasibleError(
-                f"levy is too irregular near x={math.exp(np.median(low)):.3g} to be integrated:"
+                f"levy is too irregular near x={math.exp(np.median(lows)):.3g} to be integrated:"
                 " it may have up to about 20 jumps or kinks, and no noise"
             )
-        series, settled = _approximate(levy, found, low, high)
-        done.append(_Panels(low[settled], high[settled], series[settled]))
-        low, high = low[~settled], high[~settled]
-        middle = (low + high) / 2
-        low, high = np.column_stack([low, middle]).ravel(), np.column_stack([middle, high]).ravel()
-    whole = [np.concatenate(parts) for parts in zip(*done, strict=True)]
-    return _Panels(*(values[np.argsort(whole[0])] for values in whole))
+        return halved
 
-
-def _approximate(levy: Levy, found: Survey, low: Floats, high: Floats) -> tuple[Floats, np.ndarray]:
-    centre, radius = (low + high) / 2, (high - low) / 2
-    g = log_density(levy, np.exp(centre[:, None] + radius[:, None] * _NODES))
-    positive, zero = np.isfinite(g).all(axis=1), np.all(np.isinf(g), axis=1)
-    g[~positive] = 0
-    series = (g - g[:, :1]) @ _transforms()[0]
-    series[:, 0] += g[:, 0]
-    spacing = 4e-16 * (1 + np.abs(centre))  # between the doubles that x can be, in t
-    surveyed = np.nan_to_num(found.tolerance, posinf=0)
-    tolerance = np.maximum(*(np.interp(end, found.t, surveyed) for end in (low, high)))
-    tolerance += 4e-15 * np.abs(g).max(axis=1) + np.ptp(g, axis=1) * spacing / radius
-    settled = zero | (positive & (np.abs(series[:, -3:]).max(axis=1) <= tolerance))
-    series[:, 1:][np.abs(series[:, 1:]) < tolerance[:, None] / 100] = 0
-    series[~positive] = np.nan
-
-    # The survey's points are closer together, and may show what the nodes stepped over.
-    panel = np.maximum(low.searchsorted(found.t) - 1, 0)
-    inside = (found.t > low[panel]) & (found.t < high[panel])
-    panel, t, surveyed = panel[inside], found.t[inside], found.g[inside]
-    fitted = chebyshev.chebval((t - centre[panel]) / radius[panel], series[panel].T, tensor=False)
-    agrees = np.abs(fitted - surveyed) <= 10 * tolerance[panel]
-    settled[panel[~np.where(zero[panel], np.isinf(surveyed), agrees)]] = False
-    return series, settled | (radius < 10 * spacing)
+    probes = np.array([found.t, found.g])
+    return fit_panels(
+        lambda t: log_density(levy, np.exp(t)), edges, _TERMS - 1, needs_halving, probes
+    )

@@ -6,22 +6,18 @@ is counted in units of U from here on, so a jump's rate is its z.
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ssp.data.spectrum import NestedSets, Spectrum
+from ssp.data.spectrum import NestedSets
+from ssp.numerics.variates import log_gammas, log_generalized_gamma
 from ssp.priors.arrivals import Window
-from ssp.priors.gibbs.sampling import log_gammas, log_generalized_gamma
 from ssp.priors.levy.density import Density
-from ssp.priors.levy.latent import Latent, tilted_moments, unresolved
+from ssp.priors.levy.latent import LatentLaw, tilted_moments, unresolved
 from ssp.priors.records import Weights
-from ssp.support.arrays import Floats, Ints
-from ssp.support.threads import stop_if_cancelled
+from ssp.support.arrays import Floats, Generator, Ints
+from ssp.support.parallel import checkpoint
 from ssp_core.variates import Stream
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 _FIRST = np.ones(1)
 _SLICE = 1 << 20  # jumps between chances for Ctrl-C
@@ -30,7 +26,7 @@ _SEEN_IN_BAND, _UNSEEN_IN_BAND = 128, 64
 
 
 def _draw(density: Density, y: Floats, orders: Floats, sizes: Ints, stream: Stream) -> Floats:
-    stop_if_cancelled()
+    checkpoint()
     jumps = density.pieces.draw(stream, y, orders, sizes)
     if jumps.size != sizes.sum():
         raise unresolved()
@@ -51,7 +47,7 @@ def _matched_gammas(mean: Floats, variance: Floats, stream: Stream) -> Floats:
 def _matched_rest(density: Density, mean: Floats, variance: Floats, stream: Stream) -> Floats:
     """Sums of many small jumps, as if the density were generalized gamma with its own exponent."""
     exponent = -density.near.slope
-    if exponent < 1e-3:
+    if exponent < 1e-3:  # that law is then all but gamma
         return _matched_gammas(mean, variance, stream)
     scale = np.maximum(variance / np.maximum(mean, 1e-300), 1e-200) / (1 - exponent)
     logs = log_generalized_gamma(exponent, np.ravel(mean / scale / exponent), _FIRST, stream)
@@ -59,7 +55,7 @@ def _matched_rest(density: Density, mean: Floats, variance: Floats, stream: Stre
 
 
 def _births(
-    density: Density, y: Floats, copies: Ints, aim: float, stream: Stream, generator: "Generator"
+    density: Density, y: Floats, copies: Ints, aim: float, stream: Stream, generator: Generator
 ) -> tuple[Floats, Ints, Floats, Floats]:
     """The next new species after each y, in a stretch that holds about `aim`, for several copies.
 
@@ -67,6 +63,7 @@ def _births(
     Returns each stretch's length, and for each species the index of its y, its time and its z.
     """
     rates = np.maximum(_unseen_moments(density, y)[0], 1e-300)
+    # A long stretch wastes candidates, which matters only where they are many.
     lengths = np.minimum(aim / rates, 0.5 + 3.5 / (1 + rates / 8))
     sizes = stream.poisson(lengths * rates * copies)
     jumps, places = _draw(density, y, np.ones(y.size), sizes, stream), np.arange(y.size)
@@ -82,7 +79,7 @@ class UnseenJumps:
 
     density: Density
     y: float
-    generator: "Generator"
+    generator: Generator
     now: float = 1.0
 
     def __post_init__(self) -> None:
@@ -119,7 +116,7 @@ class UnseenJumps:
         total = seen.sum()
         while True:
             mean, variance = _unseen_moments(self.density, self._y_after())
-            most = (mean[0] + 30 * (1 + math.sqrt(variance[0]))) / self.now
+            most = (mean[0] + 30 * (1 + math.sqrt(variance[0]))) / self.now  # 30 sds up
             if listed >= max_new or most <= max(tolerance * total, 1e-280):
                 break
             aim = min(max_new - listed + 16, listed + 256, _SLICE)
@@ -131,18 +128,14 @@ class UnseenJumps:
 
 
 def draw_set_masses(
-    density: Density,
-    latent: Latent,
-    spectrum: Spectrum,
-    sets: NestedSets,
-    size: int,
-    generator: "Generator",
+    density: Density, latent: LatentLaw, sets: NestedSets, size: int, generator: Generator
 ) -> Floats:
-    """Draws with the exact means and covariances. U is drawn among the nodes of its rule."""
+    """Draws with the exact means and covariances. U is drawn among its quadrature nodes."""
     stream, copies = Stream(generator), generator.multinomial(size, latent.weights)
     nodes = np.flatnonzero(copies)
     y, copies, node_of = latent.y[nodes], copies[nodes], np.repeat(nodes, copies[nodes])
-    base_masses = np.maximum(np.diff(sets.base_mass, prepend=0, append=1), 0)
+    spectrum = sets.spectrum
+    base_masses = sets.cell_masses
     cells = _draw_unseen_cells(density, y, copies, base_masses, stream, generator)
 
     species, drawn = sets.species_by_cell(spectrum), 0
@@ -168,7 +161,7 @@ def _draw_unseen_cells(
     copies: Ints,
     base_masses: Floats,
     stream: Stream,
-    generator: "Generator",
+    generator: Generator,
 ) -> Floats:
     """The total z of the unseen species in each cell, with `copies[i]` rows for `y[i]`."""
     cells = np.zeros((copies.sum(), base_masses.size))

@@ -1,4 +1,4 @@
-"""The posterior of the latent variable U, as a quadrature rule in y = log U.
+"""The posterior of the latent variable U, as quadrature nodes in y = log U.
 
 With c_m = u^m κ_m(u) / Γ(m), its density in y is exp(-ψ) times the product of c over the species.
 Given U, a species seen m times has a jump z / U, and δ is the mean of z - m. Then the slope of
@@ -8,26 +8,26 @@ log c_m is -δ and that of ψ is c_1, so the slope of the log density needs no s
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import chebyshev, legendre
 
 from ssp.data.spectrum import Spectrum
+from ssp.numerics.quadrature import gauss_legendre, panel_nodes, panels_between
 from ssp.priors.levy.density import Density
-from ssp.support.arrays import Floats
-from ssp.support.errors import InfeasibleError
-from ssp.support.threads import stop_if_cancelled
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
+from ssp.support.arrays import Floats, Generator
+from ssp.support.limits import InfeasibleError
+from ssp.support.parallel import checkpoint
 
 DEPTH = 36  # below its peak, in logs, where the density is dropped
-MAX_PANELS = 400
+MOST_PANELS = 400
 _BATCH = 50_000  # integrals between chances for Ctrl-C
 
-_FLANKS = np.array([-13, -9, -5.5, 0, 5.5, 9, 13])
-_POINTS, _WEIGHTS = legendre.leggauss(16)
+_FLANKS = np.array(
+    [-13, -9, -5.5, 0, 5.5, 9, 13]
+)  # in sds: edges of panels that resolve a normal peak
+_POINTS, _WEIGHTS = gauss_legendre()
 _TO_LEGENDRE = np.linalg.inv(legendre.legvander(_POINTS, 15))
 _INTEGRAL = legendre.legvander(_POINTS, 16) @ legendre.legint(_TO_LEGENDRE, lbnd=-1)
 _TO_CHEBYSHEV = np.linalg.inv(chebyshev.chebvander(_POINTS, 15))
@@ -37,7 +37,7 @@ def tilted_moments(density: Density, y: Floats, orders: Floats) -> Floats:
     """log c, δ, and the mean and variance of z, each of shape (y, orders); at order 0, log ψ."""
     step, parts = max(_BATCH // orders.size, 1), []
     for start in range(0, y.size, step):
-        stop_if_cancelled()
+        checkpoint()
         parts.append(density.pieces.moments(y[start : start + step], orders))
     moments = np.concatenate(parts, axis=1)
     if np.isnan(moments).any():
@@ -48,7 +48,7 @@ def tilted_moments(density: Density, y: Floats, orders: Floats) -> Floats:
 def _smooth_moments(density: Density, y: Floats, orders: Floats) -> Floats:
     """The same. Across a narrow posterior, a polynomial gives most of them to within rounding."""
     centre, radius = (y.max() + y.min()) / 2, np.ptp(y) / 2
-    if y.size < 48 or radius > 1.5:
+    if y.size < 3 * _POINTS.size or radius > 1.5:  # it would save little, or not converge
         return tilted_moments(density, y, orders)
     series = _TO_CHEBYSHEV @ tilted_moments(density, centre + radius * _POINTS, orders)
     series[1:, :, orders == 0] = 0
@@ -63,14 +63,8 @@ def unresolved() -> InfeasibleError:
     return InfeasibleError("the integrals of levy do not reach their accuracy at this sample")
 
 
-def panel_nodes(panels: Floats) -> tuple[Floats, Floats]:
-    """Gauss-Legendre nodes and weights, a row for each panel (low, high)."""
-    centre, radius = panels.mean(axis=1, keepdims=True), np.diff(panels) / 2
-    return centre + radius * _POINTS, radius * _WEIGHTS
-
-
 def roughness(values: Floats) -> Floats:
-    """How far values along the last axis are from resolved; the rule's error is far smaller."""
+    """How far the values on the last axis are from resolved, which bounds the sum's error."""
     return np.abs(values @ _TO_LEGENDRE[-2:].T).sum(axis=-1)
 
 
@@ -147,7 +141,7 @@ def _find_mass(density: Density, spectrum: Spectrum, y: Floats) -> Floats:
         if log[-1] > floor or slope[-1] > 0:
             more.append(y[-1] + width[-1] * np.array([2, 6]))
         if not any(map(len, more)):
-            return np.column_stack([y[:-1], y[1:]])[live]
+            return panels_between(y)[live]
         y = np.unique(np.concatenate(more))
     raise unresolved()
 
@@ -169,9 +163,9 @@ def _from_slopes(panels: Floats, values: _Values, joined: bool) -> Floats:
 def _resolve(
     density: Density, spectrum: Spectrum, panels: Floats
 ) -> tuple[Floats, _Values, Floats]:
-    """Halve panels until the rule is accurate; also the log density, measured from its peak."""
+    """Halve panels until the quadrature is accurate; also the log density, less its peak."""
     values = _evaluate(density, spectrum, panel_nodes(panels)[0])
-    while len(panels) < MAX_PANELS:
+    while len(panels) < MOST_PANELS:
         logs, noise = values.log - values.log.max(), values.noise.flat[values.log.argmax()]
         blur, missed = 10 * noise, np.zeros(len(panels), bool)
         if noisy := noise > 1e-9:
@@ -193,7 +187,7 @@ def _resolve(
 
 
 @dataclass(frozen=True, eq=False)
-class Latent:
+class LatentLaw:
     """Nodes `y` with `weights` that sum to one; the other arrays have a row for each node."""
 
     panels: Floats
@@ -207,7 +201,9 @@ class Latent:
     variance: Floats
 
     @classmethod
-    def given(cls, density: Density, spectrum: Spectrum, like: "Latent | None" = None) -> "Latent":
+    def given(
+        cls, density: Density, spectrum: Spectrum, like: "LatentLaw | None" = None
+    ) -> "LatentLaw":
         """`like` is the answer for nearly the same density, and saves the search."""
         knots = _first_knots(density, spectrum) if like is None else np.unique(like.panels)
         panels, values, logs = _resolve(density, spectrum, _find_mass(density, spectrum, knots))
@@ -223,13 +219,15 @@ class Latent:
         weights = self.weights.reshape(len(self.panels), -1)
         return np.cumsum(weights.sum(axis=1)), (weights / _WEIGHTS) @ _TO_CHEBYSHEV.T
 
-    def draw(self, generator: "Generator") -> float:
+    def draw(self, generator: Generator) -> float:
         """One y, by rejection within a panel."""
         totals, series = self._shapes
         panel = totals.searchsorted((1 - generator.random()) * totals[-1])
         while True:
             places, heights = generator.random((2, 32))
-            curve = np.cos(np.outer(np.arccos(2 * places - 1), np.arange(16))) @ series[panel]
+            curve = (
+                np.cos(np.outer(np.arccos(2 * places - 1), np.arange(_POINTS.size))) @ series[panel]
+            )
             if (kept := places[heights * np.abs(series[panel]).sum() < curve]).size:
                 low, high = self.panels[panel]
                 return float(low + (high - low) * kept[0])

@@ -9,47 +9,45 @@ import math
 import numpy as np
 
 from ssp.data.spectrum import Spectrum
-from ssp.priors.callbacks import ACCURACY
+from ssp.numerics.quadrature import panel_nodes, panels_between
 from ssp.priors.levy.density import Density
 from ssp.priors.levy.latent import (
-    MAX_PANELS,
-    Latent,
+    MOST_PANELS,
+    LatentLaw,
     halve,
-    panel_nodes,
     roughness,
     tilted_moments,
     unresolved,
 )
+from ssp.priors.own.callbacks import ACCURACY
 from ssp.support.arrays import Floats
-from ssp.support.errors import InfeasibleError
-from ssp.support.threads import stop_if_cancelled
-from ssp_core.levy import log_convolve
+from ssp.support.limits import (
+    MAX_LEVY_LAW_DRAWS,
+    MAX_LEVY_LAW_ORDERS,
+    MAX_LEVY_LAW_SPECIES,
+)
+from ssp.support.parallel import checkpoint
+from ssp_core.priors.levy import log_convolve
 from ssp_core.special import log_poch
-
-MAX_DRAWS = 200
-MAX_ORDERS = 6000  # further draws times distinct counts
-MAX_SPECIES = 10**6
 
 
 def check_law(spectrum: Spectrum, m: int) -> None:
-    if m > MAX_DRAWS or m * spectrum.counts.size > MAX_ORDERS or spectrum.k > MAX_SPECIES:
-        raise InfeasibleError(
-            f"a Poisson-Kingman law of the number of species is exact for up to {MAX_DRAWS} further"
-            f" draws, {MAX_ORDERS:,} draws × distinct counts and {MAX_SPECIES:,} species seen, got"
-            f" {m:,} draws; sample_num_species and urn(data) draw from it at any size"
-        )
+    way_out = "sample_num_species and urn(data) draw from that law at any size"
+    MAX_LEVY_LAW_DRAWS.check(m, way_out)
+    MAX_LEVY_LAW_ORDERS.check(m * spectrum.counts.size, way_out)
+    MAX_LEVY_LAW_SPECIES.check(spectrum.k, way_out)
 
 
 def new_species_logs(
-    density: Density, spectrum: Spectrum, m: int, before: Latent, after: list[Latent]
+    density: Density, spectrum: Spectrum, m: int, before: LatentLaw, after: list[LatentLaw]
 ) -> Floats:
     """Log probabilities of 0 to m. `after` are the latent laws at the extreme outcomes."""
     edges = np.unique([edge for latent in (before, *after) for edge in latent.panels.ravel()])
     edges = np.append(edges[:-1:3], edges[-1])
-    panels, peaks = np.column_stack([edges[:-1], edges[1:]]), -np.inf
+    panels, peaks = panels_between(edges), -np.inf
     parts: list[Floats] = []
     while len(panels):
-        if len(panels) + len(parts) > MAX_PANELS:
+        if len(panels) + len(parts) > MOST_PANELS:
             raise unresolved()
         y, widths = panel_nodes(panels)
         logs = _joint_logs(density, spectrum, m, y.ravel()).reshape(*y.shape, m + 1)
@@ -87,7 +85,7 @@ def _joint_logs(density: Density, spectrum: Spectrum, m: int, y: Floats) -> Floa
 
 def _times_power(series: Floats, factor: Floats, power: int) -> Floats:
     while power:
-        stop_if_cancelled()
+        checkpoint()
         if power % 2:
             series = log_convolve(series, factor)
         if power := power // 2:

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+from ssp.numerics.quadrature import panels_between
+from ssp.numerics.roots import find_root
 from ssp.priors.levy.density import Density
 from ssp.priors.levy.latent import tilted_moments
 from ssp.priors.records import Limit
@@ -18,7 +20,7 @@ def limit(density: Density, twin: Density, diffuse_mass: float) -> Limit | None:
     if not (density.near.fits and abs(exponent - other) <= _AGREEMENT * exponent):
         return None
     exponent = round(exponent, 12) + 0.0
-    source = f"the Lévy density, which behaves like x^{-1 - exponent:.6g} near 0"
+    source = f"the Levy density, which behaves like x^{-1 - exponent:.6g} near 0"
     if exponent > 0 or diffuse_mass == 0:
         return Limit(1.0, 1 - exponent, exponent * diffuse_mass, "numerical", source)
     atoms, singletons = _factors(density, diffuse_mass)
@@ -35,23 +37,20 @@ def _factors(density: Density, diffuse_mass: float) -> tuple[float, float]:
     if rate in (0, math.inf) or diffuse_mass == 1:
         return 1.0, 1.0
 
-    def gain(y: Floats) -> tuple[Floats, Floats]:
-        """Over u = ∞; and its slope."""
+    def objective(y: Floats) -> tuple[Floats, Floats]:
+        """Less its value at u = ∞; and its slope."""
         logs, excess = tilted_moments(density, y, np.ones(1))[:2, :, 0]
         log_w = -np.logaddexp(0, math.log(rate) - y)
         value = diffuse_mass * (logs - density.near.terms[0]) + (1 - diffuse_mass) * log_w
         return value, -diffuse_mass * excess - (1 - diffuse_mass) * np.expm1(log_w)
 
-    y = math.log(rate) + np.arange(-40, 25, 0.05)
-    slope = gain(y)[1]
-    peaks = np.flatnonzero((slope[:-1] > 0) & (slope[1:] <= 0))
-    if peaks.size == 0:
+    grid = math.log(rate) + np.arange(-40, 25, 0.05)  # beyond, w is 0 or 1 to within rounding
+    slope = objective(grid)[1]
+    brackets = panels_between(grid)[(slope[:-1] > 0) & (slope[1:] <= 0)]
+    peaks = np.array(
+        [find_root(lambda y: objective(np.array([y]))[1][0], ends) for ends in brackets]
+    )
+    if peaks.size == 0 or (heights := objective(peaks)[0]).max() < 1e-13:
         return 1.0, 1.0
-    low, high = y[peaks], y[peaks + 1]
-    for _ in range(40):
-        value, slope = gain(middle := (low + high) / 2)
-        low, high = np.where(slope > 0, middle, low), np.where(slope > 0, high, middle)
-    if value.max() < 1e-13:
-        return 1.0, 1.0
-    lost = 1 / (1 + math.exp(low[value.argmax()]) / rate)
+    lost = 1 / (1 + math.exp(peaks[heights.argmax()]) / rate)
     return 1 - lost, 1 + lost * (1 - diffuse_mass) / diffuse_mass

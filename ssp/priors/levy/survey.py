@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ssp.priors.callbacks import call, call_on_arrays
+from ssp.numerics.roots import first_true
+from ssp.priors.own.callbacks import call, call_on_arrays
 from ssp.support.arrays import Floats
-from ssp.support.errors import InfeasibleError
+from ssp.support.limits import InfeasibleError
 
 Levy = Callable[[Any], Any]
 
@@ -90,7 +91,7 @@ def _no_density(x: float, value: float) -> ValueError:
 
 def survey(levy: Levy, cautious: bool) -> Survey:
     """A `cautious` survey uses other points, and trusts less of each end."""
-    t = _GRID + (0.0093 if cautious else 0.0037)
+    t = _GRID + (0.0093 if cautious else 0.0037)  # off round numbers, where jumps lie
     density_at(levy, np.exp(t[t.size // 2 :][:2]))  # a failure is best reported at a plain x
     # Each cluster is wide enough to cross the steps of 1 - exp(-x), and too narrow to bend.
     spacing = np.clip(1e-15 * np.exp(-t), 1e-6, 0.02)
@@ -115,8 +116,9 @@ def survey(levy: Levy, cautious: bool) -> Survey:
     if cautious and not bounded:
         earlier = int(t.searchsorted(t[last] - max(t[last] / 10, 0.7)))
         last = max(earlier, _last_above(g[:last], g[last] / 2)) if faded else earlier
-    if last - first < 100:
+    if last - first < 100:  # too few points to fit two tails
         raise _too_noisy()
+    # Allow ten times the noise of the roughest of 17 neighbours, and the rounding of g itself.
     near = sliding_window_view(np.pad(np.minimum(noise, _NOISY), 8), 17).max(axis=1)
     kept = slice(first, last + 1)
     return Survey(t[kept], g[kept], (10 * near + 4e-15 * (4 + np.abs(g)))[kept], end)
@@ -164,9 +166,10 @@ def _sound_stretch(
 
 def _end_of_support(levy: Levy, inside: float, outside: float) -> float:
     """The least double at which the density is no longer positive and finite."""
-    while inside < (middle := (inside + outside) / 2) < outside:
-        if 0 < density_at(levy, np.array([middle]))[0] < math.inf:
-            inside = middle
-        else:
-            outside = middle
-    return outside
+
+    def is_outside(bits: int) -> bool:
+        return not 0 < density_at(levy, np.array([bits]).view(np.float64))[0] < math.inf
+
+    # Positive doubles are in the order of their bits.
+    low, high = np.array([inside, outside]).view(np.int64).tolist()
+    return float(np.int64(first_true(is_outside, low, high)).view(np.float64))

@@ -14,6 +14,8 @@ from ssp.support.arrays import Floats
 _SHORTEST = 24  # points to fit
 _ROWS = 300  # points used for a fit; all are used to judge it
 _DEGREE = 7
+_SAME_REACH = 0.7  # in t: stretches that end this near each other are as long
+_MARGIN = 6  # in t, that each tail has to itself
 
 
 class Form(NamedTuple):
@@ -93,13 +95,15 @@ def _best(tails: list[Tail], inward: int) -> Tail:
     least = min(tail.misfit for tail in tails)
     fitting = [tail for tail in tails if tail.misfit <= (1 if least <= 1 else 1e3 * least)]
     reach = max(inward * tail.origin for tail in fitting)
-    return next(tail for tail in fitting if inward * tail.origin > reach - 0.7)
+    return next(tail for tail in fitting if inward * tail.origin > reach - _SAME_REACH)
 
 
 def _middle(found: Survey) -> int:
     """The point that neither tail may pass."""
     low, high = found.t[0], found.t[-1]
-    return int(found.t.searchsorted(min(max(0, low + 6), high - min(6, (high - low) / 2))))
+    return int(
+        found.t.searchsorted(min(max(0, low + _MARGIN), high - min(_MARGIN, (high - low) / 2)))
+    )
 
 
 def tail_near_zero(found: Survey) -> Tail:

@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from ssp.numerics.roots import find_root
 from ssp.priors.mixing.table import HIGHEST, LogDensity, MixingTable
 from ssp.priors.records import Limit
 
@@ -21,6 +22,7 @@ def tail_rate(log_density: LogDensity, table: MixingTable) -> float | None:
             continue
         rates = (logs[0] - logs[1]) / (places / 2)
         steps = np.diff(rates)
+        # In turn: a rate that is constant, one that falls away, and one that keeps rising.
         if rates[0] > 0 and np.abs(steps).max() < 1e-10 * rates[0]:
             return float(rates[-1])
         if np.all(rates[1:] < 0.9 * rates[:-1]) or np.abs(rates).max() < 1e-12:
@@ -52,7 +54,6 @@ def _limit(discount: float, weight: float, prob_new: float) -> Limit:
 
 def _solve(g: float, rate: float, mass: float) -> float:
     """The limit of (t + s k) / n: where the log likelihood rises as fast as the log prior falls."""
-    from scipy.optimize import brentq
 
     def slope(log_unseen: float) -> float:
         unseen = math.exp(log_unseen)
@@ -62,8 +63,7 @@ def _solve(g: float, rate: float, mass: float) -> float:
         return mass / unseen - crowding - rate
 
     low, high = math.log(1e-300), math.log(1e150)
-    if slope(low) <= 0:
-        return 0.0
     # The likelihood has one peak, and it lies below this.
     high = min(high, math.log(2 * (1 + g) / (1 - mass))) if mass < 1 else high
-    return math.exp(brentq(slope, low, high, xtol=1e-14))
+    root = find_root(slope, [low, high], xtol=1e-14) if slope(low) > 0 else None
+    return 0.0 if root is None else math.exp(root)

@@ -1,50 +1,48 @@
-"""A Gibbs prior from a user's V(n, k)."""
+"""A user's V(n, k), and the prediction rule that follows from it."""
 
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ssp.data.spectrum import Spectrum
-from ssp.priors.callbacks import ACCURACY, call_for_log, call_on_arrays, check_callable
-from ssp.priors.gibbs.family import Gibbs, Sizes
-from ssp.priors.laws import Law
+from ssp.numerics.roots import first_true
+from ssp.priors.gibbs.rule import Sizes
+from ssp.priors.own.callbacks import ACCURACY, call_for_log, call_on_arrays, check_callable
 from ssp.support.arrays import Floats, Ints
 from ssp.support.checks import check_number
-from ssp.support.errors import ImpossibleDataError, InfeasibleError
-from ssp.support.threads import stop_if_cancelled
-from ssp_core.special import log_poch, log_poch_excess
+from ssp.support.limits import MAX_LOG_V_DRAWS, ImpossibleDataError, InfeasibleError
+from ssp.support.parallel import checkpoint
+from ssp_core.special import log_poch_excess
 
 CHECKED = 32  # the recursion is checked at every (n, k) up to this n on entry
-MAX_DRAWS = 5 * 10**6  # log V is then near 1e8, and its last digit near 1e-8
 _ROUNDING = 6e-16  # of a difference of logs, relative to their size
-_LARGEST_CAP = 2**16  # on the number of species that is looked for; log_v may be slow at large k
+_CAP_OCTAVES = 17  # a cap on the species is looked for up to 2**17; log_v may be slow at large k
+_STRIDES = 8  # values of V, a fortieth of n - s k apart, that give a variance
 
 
-@dataclass(frozen=True, repr=False)
-class GibbsFromLogV(Gibbs):
-    """Made by `Gibbs.from_log_v`. The recursion is checked again wherever V is used."""
+def check_log_v_size(n: int) -> None:
+    if n > MAX_LOG_V_DRAWS + 2:  # a variance looks two draws ahead
+        raise InfeasibleError(
+            f"rounding in log_v would cost more than {ACCURACY:g} at n={n:,}: the limit is"
+            f" {MAX_LOG_V_DRAWS:,} draws. The named families have none, nor has a subclass of Gibbs"
+            " that states next_weights"
+        )
 
-    discount: float
-    log_v: Callable[[Any, Any], Any]
-    scale: float = 1.0
-    _takes_arrays: bool = field(default=False, init=False, repr=False, compare=False)
 
-    constructor = "Gibbs.from_log_v"
-    max_size = MAX_DRAWS
+class LogV:
+    """The recursion is checked on entry, and again wherever V is used."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_callable("log_v", self.log_v)
-        object.__setattr__(self, "discount", check_number("discount", self.discount, high=1))
-        object.__setattr__(self, "scale", check_number("scale", self.scale, 0))
+    def __init__(self, discount: float, log_v: Callable[[Any, Any], Any], scale: float) -> None:
+        check_callable("log_v", log_v)
+        self.log_v = log_v
+        self.discount = check_number("discount", discount, high=1)
+        self.scale = check_number("scale", scale, 0)
         n, k = np.add(np.tril_indices(CHECKED), 1)
-        object.__setattr__(self, "_takes_arrays", self._agrees_on_arrays(n[:10], k[:10]))
-        first = self._logs(n[:1], k[:1]).item()
+        self._takes_arrays = self._agrees_on_arrays(n[:10], k[:10])
+        first = self.at(1, 1)
         if abs(first) > ACCURACY:
             raise ValueError(f"V(1, 1) must be 1, but log_v(1, 1) is {first:.9g} and not 0")
         possible = k <= self.max_species
@@ -71,7 +69,7 @@ class GibbsFromLogV(Gibbs):
 
     def _logs(self, n: Ints, k: Ints) -> Floats:
         """log V at scale one, for flat arrays."""
-        stop_if_cancelled()
+        checkpoint()
         logs = call_on_arrays(self.log_v, n, k) if self._takes_arrays else None
         if logs is None or not (logs < np.inf).all():
             # Neighbouring states share most of their values.
@@ -79,43 +77,35 @@ class GibbsFromLogV(Gibbs):
             logs = self._one_by_one(n[first], k[first])[which]
         return logs + (n - k) * math.log(self.scale)
 
-    def _log(self, n: int, k: int) -> float:
+    def at(self, n: int, k: int) -> float:
         return float(self._logs(np.array([n]), np.array([k]))[0])
 
     @cached_property
     def max_species(self) -> float:
-        low, high = 1, 2
+        def is_zero(k: int) -> bool:
+            return self.at(k, k) == -math.inf
+
         # A function that fails at large sizes may still serve at small ones.
         with suppress(ValueError):
-            while self._log(high, high) > -math.inf:
-                if high > _LARGEST_CAP:
-                    return math.inf
-                low, high = high, 2 * high
-            while high - low > 1:
-                middle = (low + high) // 2
-                possible = self._log(middle, middle) > -math.inf
-                low, high = (middle, high) if possible else (low, middle)
-            self.next_weights(low, low)  # an underflow, unlike a true zero, breaks the recursion
-            return low
+            for power in range(1, _CAP_OCTAVES + 1):
+                if is_zero(2**power):
+                    most = first_true(is_zero, 2 ** (power - 1), 2**power) - 1
+                    self.next_weights(most, most)  # an underflow breaks the recursion
+                    return most
         return math.inf
 
-    def _check_size(self, n: int) -> None:
-        if n > MAX_DRAWS + 2:  # a variance looks two draws ahead
-            raise InfeasibleError(
-                f"rounding in log_v would cost more than {ACCURACY:g} at n={n:,}: the limit is"
-                f" {MAX_DRAWS:,} draws. The named families have none, nor has a subclass of Gibbs"
-                " that states next_weights"
-            )
+    def _seen_weight(self, n: Ints, k: Ints) -> Floats:
+        return (n - k) + k * (1 - self.discount)
 
     def next_weights(self, n: Sizes, k: Sizes) -> tuple[Any, Any]:
         shape = np.broadcast(n, k).shape
         n, k = (np.broadcast_to(sizes, shape).ravel() for sizes in (n, k))
-        self._check_size(int(n.max(initial=0)))
+        check_log_v_size(int(n.max(initial=0)))
         logs = self._logs(np.concatenate([n, n + 1, n + 1]), np.concatenate([k, k, k + 1]))
         here, joined, born = logs.reshape(3, -1)
         with np.errstate(invalid="ignore", over="ignore"):
             old, new = np.exp(joined - here), np.exp(born - here)
-        totals = self.seen_weight(n, k) * old + new
+        totals = self._seen_weight(n, k) * old + new
         sound = (np.abs(totals - 1) <= ACCURACY) & (old > 0)
         sound &= np.abs(here) * _ROUNDING <= ACCURACY
         if not sound.all():
@@ -142,46 +132,37 @@ class GibbsFromLogV(Gibbs):
             f" at n={n}, k={k}: the right side is {total:.9g} times the left"
         )
 
-    def log_scaled_v(self, n: int, k: int) -> float:
-        return self._log(n, k) + float(log_poch(1 - self.discount, n - k))
+    def checked_eppf(self, n: int, k: int, log_eppf: float) -> float:
+        """The same value, unless V is unsound there or rounding would show."""
+        if n <= MAX_LOG_V_DRAWS and log_eppf > -math.inf:
+            self.next_weights(n, k)
+        elif _ROUNDING * n * math.log(n) > ACCURACY * abs(log_eppf):
+            check_log_v_size(n)
+        return log_eppf
 
-    def spectrum_log_eppf(self, spectrum: Spectrum) -> float:
-        n, value = spectrum.n, super().spectrum_log_eppf(spectrum)
-        if n <= MAX_DRAWS and value > -math.inf:
-            self.next_weights(n, spectrum.k)
-        elif _ROUNDING * n * math.log(n) > ACCURACY * abs(value):
-            self._check_size(n)
-        return value
-
-    def unseen_variance(self, n: Sizes, k: Sizes) -> Any:
-        """Neighbouring values of V hold too few digits for this, so a wider stretch is used.
+    def refine_variance(self, n: Sizes, k: Sizes, variance: Any) -> Any:
+        """Neighbouring values of V hold too few digits for the unseen variance; use a wider span.
 
         With Q the unseen mass, log E(1 - Q)^m is the log chance of m draws without a new species,
         and is smooth in m. A polynomial through distant m gives its second difference at zero.
         """
         n, k = np.broadcast_arrays(n, k)
-        variance, new = np.array(super().unseen_variance(n, k)), self.next_weights(n, k)[1]
-        seen = self.seen_weight(n, k)
-        wide = (new * seen > 100) & (seen > 1000)
+        variance, new = np.array(variance), self.next_weights(n, k)[1]
+        seen = self._seen_weight(n, k)
+        wide = (new * seen > 100) & (seen > 1000)  # so that the stride is long
         if wide.any():
             n, k, new, seen = (np.asarray(values)[wide] for values in (n, k, new, seen))
             stride = (seen / 40).astype(np.int64)
-            m = np.arange(8)[:, None] * stride
-            logs = self._logs((n + m).ravel(), np.tile(k, 8)).reshape(m.shape)
+            m = np.arange(_STRIDES)[:, None] * stride
+            logs = self._logs((n + m).ravel(), np.tile(k, _STRIDES)).reshape(m.shape)
             logs = (logs - logs[0]) + (log_poch_excess(seen, m) + m * np.log(seen))
             rough, fine = (
-                (1 - new) ** 2 * np.expm1(_second_difference(logs[:i], stride)) for i in (7, 8)
+                (1 - new) ** 2 * np.expm1(_second_difference(part, stride))
+                for part in (logs[:-1], logs)
             )
             better = np.abs(rough - fine) < new**2 * _ROUNDING * n * np.log(n)
             variance[wide] = np.where(better, np.maximum(fine, 0), variance[wide])
         return variance
-
-    def check_draws(self, n: int, k: int, m: int) -> None:
-        self._check_size(n + m)
-
-    def species_law(self, spectrum: Spectrum, m: int, offset: int = 0) -> Law:
-        self._check_size(spectrum.n + m)
-        return super().species_law(spectrum, m, offset)
 
 
 def _second_difference(values: Floats, stride: Ints) -> Floats:

@@ -5,7 +5,6 @@ smallest, and then a few samples of each size up to `WALKED`. Later calls check 
 that they use.
 """
 
-import bisect
 import itertools
 import math
 from collections.abc import Callable, Iterator
@@ -16,16 +15,18 @@ from typing import Any
 import numpy as np
 
 from ssp.data.spectrum import Spectrum
-from ssp.priors.callbacks import ACCURACY, call, call_for_log, check_callable, describe
+from ssp.numerics.roots import first_true
+from ssp.priors.interface import ONE_DRAW
+from ssp.priors.own.callbacks import ACCURACY, call, call_for_log, check_callable, describe
 from ssp.priors.own.rule import RulePrior, grown
-from ssp.support.arrays import Floats, Ints, read_only
-from ssp.support.errors import ImpossibleDataError
-from ssp.support.threads import stop_if_cancelled
+from ssp.support.arrays import Floats, Ints
+from ssp.support.checks import set_fields
+from ssp.support.limits import MAX_SIZE, ImpossibleDataError
+from ssp.support.parallel import checkpoint
 
 EXHAUSTIVE = 8
 WALKED = 64
 WALKED_LATER = 4096  # once a prediction rule is asked about a sample larger than WALKED
-_ONE = read_only(np.ones(1, np.int64))
 
 
 def _singletons(counts: Ints) -> int:
@@ -52,17 +53,19 @@ class OwnRule(RulePrior):
     def _ask(self, counts: Ints) -> Floats:
         raise NotImplementedError
 
-    def chances(self, counts: Ints) -> Floats:
+    def _chances_of(self, counts: Ints) -> Floats:
         known = self._known.get(counts.tobytes()) if counts.size <= EXHAUSTIVE else None
         return self._ask(counts) if known is None else known
 
     def _check_on_entry(self) -> None:
-        level = [_ONE]
+        level = [ONE_DRAW]
         for _ in range(EXHAUSTIVE):
             self._known.update({counts.tobytes(): self._ask(counts) for counts in level})
             for counts in level:
                 self._check_whole(counts)
-            after = (grown(c, j) for c in level for j in np.flatnonzero(self.chances(c)).tolist())
+            after = (
+                grown(c, j) for c in level for j in np.flatnonzero(self._chances_of(c)).tolist()
+            )
             level = list({counts.tobytes(): counts for counts in after}.values())
         self._walk([_singletons, _two_blocks, _staircase], WALKED)
 
@@ -70,17 +73,17 @@ class OwnRule(RulePrior):
         raise NotImplementedError
 
     def _walk(self, plans: list[Callable[[Ints], int]], steps: int) -> None:
-        states = [(_ONE, self.chances(_ONE))] * len(plans)
+        states = [(ONE_DRAW, self._chances_of(ONE_DRAW))] * len(plans)
         for _ in range(steps - 1):
             for i, (counts, chances) in enumerate(states):
                 j = plans[i](counts)
                 j = j if chances[j] else int(np.argmax(chances / np.append(counts, 1) ** 2))
-                states[i] = grown(counts, j), self.chances_after(counts, chances, j)
+                states[i] = grown(counts, j), self._chances_after(counts, chances, j)
 
     @cached_property
     def max_species(self) -> float:
         for k in range(1, WALKED):
-            if self.chances(np.ones(k, np.int64))[-1] == 0:
+            if self._chances_of(np.ones(k, np.int64))[-1] == 0:
                 return k
         return math.inf
 
@@ -91,18 +94,17 @@ class OwnRule(RulePrior):
 
 
 @dataclass(frozen=True, repr=False)
-class PriorFromEppf(OwnRule):
-    """Made by `SpeciesSampling.from_eppf`."""
+class EppfRule(OwnRule):
+    """The work behind `SpeciesSampling.from_eppf`."""
 
-    constructor = "SpeciesSampling.from_eppf"
-    max_size = 5 * 10**6
-    max_size_for_differences = 10**5
-    max_draws = 20_000
+    _max_size = 5 * 10**6
+    _max_size_for_differences = 10**5
+    _max_draws = 20_000
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_callable("log_eppf", self.rule)
-        if abs(first := self._log(_ONE)) > ACCURACY:
+        if abs(first := self._log(ONE_DRAW)) > ACCURACY:
             raise ValueError(f"an EPPF has p([1]) = 1, but log_eppf([1]) is {first:.9g} and not 0")
         self._check_on_entry()
 
@@ -137,39 +139,44 @@ class PriorFromEppf(OwnRule):
         for j in range(counts.size + 1) if counts.size <= EXHAUSTIVE else (0, counts.size):
             self._check_order(grown(counts, j))
 
-    def checked_chances(self, counts: Ints) -> Floats:
+    def _checked_chances(self, counts: Ints) -> Floats:
         self._check_order(counts)
-        return self.chances(counts)
+        return self._chances_of(counts)
 
-    def chances_after(self, counts: Ints, chances: Floats, j: int) -> Floats:
+    def _chances_after(self, counts: Ints, chances: Floats, j: int) -> Floats:
         after = grown(counts, j)
-        return self.chances(after) if after.sum() <= EXHAUSTIVE else self.checked_chances(after)
+        return (
+            self._chances_of(after) if after.sum() <= EXHAUSTIVE else self._checked_chances(after)
+        )
 
-    def calls_per_prediction(self, spectrum: Spectrum) -> int:
+    def _calls_per_prediction(self, spectrum: Spectrum) -> int:
         return spectrum.counts.size + 2
 
-    def require_possible(self, spectrum: Spectrum) -> None:
-        super().require_possible(spectrum)
-        if spectrum.k and self._log(counts := self.expand(spectrum, 1, self.max_size)) == -math.inf:
+    def _require_possible(self, spectrum: Spectrum) -> None:
+        super()._require_possible(spectrum)
+        if (
+            spectrum.k
+            and self._log(counts := self._expand(spectrum, 1, self._max_size)) == -math.inf
+        ):
             raise self._impossible(counts)
 
-    def spectrum_log_eppf(self, spectrum: Spectrum) -> float:
+    def _log_eppf(self, spectrum: Spectrum) -> float:
         if spectrum.k > self.max_species:
             return -math.inf
-        counts = self.expand(spectrum, self.calls_per_prediction(spectrum), self.max_size)
+        counts = self._expand(spectrum, self._calls_per_prediction(spectrum), self._max_size)
         if (value := self._log(counts)) > -math.inf:
-            self.checked_chances(counts)
+            self._checked_chances(counts)
         return value
 
 
 @dataclass(frozen=True, repr=False)
-class PriorFromPredictive(OwnRule):
-    """Made by `SpeciesSampling.from_predictive`."""
+class PredictiveRule(OwnRule):
+    """The work behind `SpeciesSampling.from_predictive`."""
 
-    constructor = "SpeciesSampling.from_predictive"
-    max_size = 2**53 - 2
-    max_size_for_differences = 10**10
-    max_draws = 100_000
+    _max_size = MAX_SIZE - 2
+    _max_size_for_differences = 10**10
+    _max_draws = 100_000
+    _walked_far = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -199,7 +206,7 @@ class PriorFromPredictive(OwnRule):
         one = chances[i] * after[-1 if j == counts.size else j]
         other = (
             chances[j]
-            and chances[j] * self.chances(grown(counts, j))[-1 if i == counts.size else i]
+            and chances[j] * self._chances_of(grown(counts, j))[-1 if i == counts.size else i]
         )
         # A rule may form one probability as one less the others, and so lose its last digits.
         if abs(one - other) > ACCURACY * one + 1e-15 * max(chances[i], chances[j]):
@@ -213,7 +220,7 @@ class PriorFromPredictive(OwnRule):
 
     def _check_order(self, counts: Ints, chances: Floats, order: Ints) -> None:
         """The probabilities must move with the species."""
-        moved = self.chances(counts[order])
+        moved = self._chances_of(counts[order])
         if not np.allclose(moved, np.append(chances[order], chances[-1]), ACCURACY, 1e-15):
             raise ValueError(
                 f"predictive is not exchangeable: it depends on the order of the species, for"
@@ -222,7 +229,7 @@ class PriorFromPredictive(OwnRule):
             )
 
     def _check_whole(self, counts: Ints) -> None:
-        chances = self.chances(counts)
+        chances = self._chances_of(counts)
         for j in range(counts.size - 1):
             order = np.arange(counts.size)
             order[[j, j + 1]] = j + 1, j
@@ -233,60 +240,57 @@ class PriorFromPredictive(OwnRule):
     def _check_pairs(self, counts: Ints, chances: Floats, species: list[int]) -> None:
         for i, j in itertools.combinations(sorted(species, key=lambda s: -chances[s]), 2):
             if chances[i]:
-                self._check_square(counts, chances, i, j, self.chances(grown(counts, i)))
+                self._check_square(counts, chances, i, j, self._chances_of(grown(counts, i)))
 
-    @cached_property
-    def _walked_far(self) -> None:
-        self._walk([_staircase], WALKED_LATER)
-
-    def checked_chances(self, counts: Ints) -> Floats:
-        chances = self.chances(counts)
-        if counts.sum() > WALKED:
-            self._walked_far  # noqa: B018
+    def _checked_chances(self, counts: Ints) -> Floats:
+        chances = self._chances_of(counts)
+        if counts.sum() > WALKED and not self._walked_far:
+            self._walk([_staircase], WALKED_LATER)
+            set_fields(self, _walked_far=True)
         if counts.sum() > EXHAUSTIVE:
             self._check_order(counts, chances, np.roll(np.arange(counts.size), 1))
             ends = {int(counts.argmin()), int(counts.argmax()), counts.size}
             self._check_pairs(counts, chances, list(ends))
         return chances
 
-    def chances_after(self, counts: Ints, chances: Floats, j: int) -> Floats:
-        after = self.chances(grown(counts, j))
+    def _chances_after(self, counts: Ints, chances: Floats, j: int) -> Floats:
+        after = self._chances_of(grown(counts, j))
         self._check_square(counts, chances, j, 0 if j == counts.size else counts.size, after)
         return after
 
-    def calls_per_prediction(self, spectrum: Spectrum) -> int:
+    def _calls_per_prediction(self, spectrum: Spectrum) -> int:
         return 1
 
-    def require_possible(self, spectrum: Spectrum) -> None:
+    def _require_possible(self, spectrum: Spectrum) -> None:
         """A species that can be seen twice can be seen any number of times, so two are enough."""
-        super().require_possible(spectrum)
+        super()._require_possible(spectrum)
         if spectrum.k == 0:
             return
-        counts = self.expand(spectrum, 1, self.max_size)
+        counts = self._expand(spectrum, 1, self._max_size)
         repeated = spectrum.k - spectrum.singletons
         for k in _ladder(spectrum.k):
             if self._is_closed(k):
-                most = bisect.bisect(range(k), False, lo=1, key=self._is_closed)
-                self.chances(np.ones(most, np.int64))  # raises unless the zero is a true one
+                most = first_true(self._is_closed, 1, k)
+                self._chances_of(np.ones(most, np.int64))  # raises unless the zero is a true one
                 raise self._impossible(counts)
         for j in _ladder(repeated + 1):
-            if self.chances(1 + (np.arange(spectrum.k) < j - 1))[j - 1] == 0:
+            if self._chances_of(1 + (np.arange(spectrum.k) < j - 1))[j - 1] == 0:
                 raise self._impossible(counts)
 
     def _is_closed(self, k: int) -> bool:
         """Whether no species can follow k singletons. Past that point a formula may go negative."""
         return bool((call("predictive", self.rule, np.ones(k, np.int64)).ravel()[-1:] <= 0).any())
 
-    def spectrum_log_eppf(self, spectrum: Spectrum) -> float:
+    def _log_eppf(self, spectrum: Spectrum) -> float:
         """The product of the rule along one order of the draws, checked at every draw."""
-        target = self.expand(spectrum, 2 * spectrum.n, self.max_size)[::-1]
-        counts, chances, logs = _ONE, self.chances(_ONE), []
+        target = self._expand(spectrum, 2 * spectrum.n, self._max_size)[::-1]
+        counts, chances, logs = ONE_DRAW, self._chances_of(ONE_DRAW), []
         for j in np.repeat(np.arange(target.size), target)[1:].tolist():
             if chances[j] == 0:
                 return -math.inf
-            stop_if_cancelled()
+            checkpoint()
             logs.append(math.log(chances[j]))
-            counts, chances = grown(counts, j), self.chances_after(counts, chances, j)
+            counts, chances = grown(counts, j), self._chances_after(counts, chances, j)
         return math.fsum(logs)
 
 

@@ -2,39 +2,35 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ssp.data.spectrum import Spectrum
+from ssp.numerics.variates import own_generator
 from ssp.priors.arrivals import ArrivalEngine, Window
-from ssp.priors.base import SpeciesSampling
-from ssp.priors.callbacks import call, check_callable, describe
+from ssp.priors.interface import Prior
+from ssp.priors.own.callbacks import call, check_callable, describe
 from ssp.priors.records import Weights
-from ssp.priors.urn import Engine, own_generator
-from ssp.support.arrays import Floats, Ints
-from ssp.support.errors import InfeasibleError
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
+from ssp.priors.urn import Engine
+from ssp.support.arrays import Floats, Generator, Ints
+from ssp.support.limits import InfeasibleError
 
 _ROUNDING = 1e-12  # a sum this near to one leaves no dust
 
 
 @dataclass(frozen=True, repr=False)
-class PriorFromWeights(SpeciesSampling):
-    """Made by `SpeciesSampling.from_weights`."""
+class DrawnWeights(Prior):
+    """The work behind `SpeciesSampling.from_weights`."""
 
     weights: Callable[[Any], Any]
-
-    constructor = "SpeciesSampling.from_weights"
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_callable("weights", self.weights)
         self._draw(np.random.default_rng(0))
 
-    def _draw(self, generator: "Generator") -> tuple[Floats, Floats, float]:
+    def _draw(self, generator: Generator) -> tuple[Floats, Floats, float]:
         """The positive weights in the order of their first draws, the times of those, and dust."""
         weights = np.atleast_1d(call("weights", self.weights, generator))
         if weights.ndim != 1:
@@ -53,19 +49,19 @@ class PriorFromWeights(SpeciesSampling):
             return weights[order], times[order], 1 - total if total < 1 - _ROUNDING else 0.0
         raise ValueError(f"weights(rng) must return {fault}; got {describe('', weights)}")
 
-    def require_possible(self, spectrum: Spectrum) -> None:
+    def _require_possible(self, spectrum: Spectrum) -> None:
         if spectrum.k:
             raise InfeasibleError(
                 f"{self!r} can only be sampled; for a prediction rule or a posterior, state the"
                 " prior with from_predictive, from_eppf or PoissonKingman"
             )
 
-    def urn_engine(self, counts: Ints, generator: "Generator") -> Engine:
+    def _urn_engine(self, counts: Ints, generator: Generator) -> Engine:
         source = _KnownWeights(*self._draw(generator), own_generator(generator))
-        return ArrivalEngine(self, source, counts, np.empty(0), False, generator)
+        return ArrivalEngine(self, source, counts, np.empty(0), generator)
 
-    def draw_weights(
-        self, counts: Ints, max_new: int, tolerance: float, generator: "Generator"
+    def _draw_weights(
+        self, counts: Ints, max_new: int, tolerance: float, generator: Generator
     ) -> Weights:
         weights, _, dust = self._draw(generator)
         return Weights(np.empty(0), weights, dust, 0.0)
@@ -78,11 +74,11 @@ class _KnownWeights:
     weights: Floats
     times: Floats
     dust: float
-    generator: "Generator"
+    generator: Generator
     now: float = 0.0
 
     def next_window(self, species: int) -> Window:
-        length = max(8 * self.now, 64)
+        length = max(8 * self.now, 64)  # windows grow, so that few are needed
         if self.dust:
             length = min(length, species / self.dust)
         start, self.now = self.now, self.now + length

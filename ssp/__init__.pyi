@@ -1,0 +1,46 @@
+# The public names, for type checkers; __init__.py loads each on first use.
+from ssp.data.tally import Tally as Tally
+from ssp.data.truth import Truth as Truth
+from ssp.diagnostics.conditions import Conditions as Conditions
+from ssp.diagnostics.conditions import conditions as conditions
+from ssp.diagnostics.consistency import consistency as consistency
+from ssp.diagnostics.diagnose import diagnose as diagnose
+from ssp.diagnostics.diagnosis import Diagnosis as Diagnosis
+from ssp.diagnostics.limit_measure import LimitMeasure as LimitMeasure
+from ssp.diagnostics.simulate import simulate as simulate
+from ssp.diagnostics.simulate import study as study
+from ssp.diagnostics.simulation.run import Run as Run
+from ssp.diagnostics.simulation.run import Study as Study
+from ssp.diagnostics.typical import TypicalPath as TypicalPath
+from ssp.diagnostics.verdict import Verdict as Verdict
+from ssp.inference.compare import Comparison as Comparison
+from ssp.inference.compare import compare as compare
+from ssp.inference.extrapolate import Extrapolation as Extrapolation
+from ssp.inference.extrapolate import extrapolate as extrapolate
+from ssp.inference.fit import Fit as Fit
+from ssp.inference.fit import fit as fit
+from ssp.inference.forecaster import Check as Check
+from ssp.io.counts import read as read
+from ssp.io.measurements import read_measurements as read_measurements
+from ssp.mixtures.fit import fit_mixture as fit_mixture
+from ssp.mixtures.kernels import CommonVariance as CommonVariance
+from ssp.mixtures.kernels import NormalInverseGamma as NormalInverseGamma
+from ssp.mixtures.kernels import NormalInverseWishart as NormalInverseWishart
+from ssp.mixtures.result import MixtureFit as MixtureFit
+from ssp.priors.base import SpeciesSampling as SpeciesSampling
+from ssp.priors.dirichlet import DirichletProcess as DirichletProcess
+from ssp.priors.dirichlet_mixture import MixtureOfDirichletProcesses as MixtureOfDirichletProcesses
+from ssp.priors.finite_mixture import MixtureOfFiniteMixtures as MixtureOfFiniteMixtures
+from ssp.priors.generalized_gamma import NormalizedGeneralizedGamma as NormalizedGeneralizedGamma
+from ssp.priors.gibbs.family import Gibbs as Gibbs
+from ssp.priors.gnedin import Gnedin as Gnedin
+from ssp.priors.inverse_gaussian import NormalizedInverseGaussian as NormalizedInverseGaussian
+from ssp.priors.laws import Law as Law
+from ssp.priors.measure import RandomMeasure as RandomMeasure
+from ssp.priors.pitman_yor import PitmanYor as PitmanYor
+from ssp.priors.poisson_kingman import PoissonKingman as PoissonKingman
+from ssp.priors.posterior import Posterior as Posterior
+from ssp.priors.urn import Urn as Urn
+from ssp.support.limits import InfeasibleError as InfeasibleError
+
+__version__: str

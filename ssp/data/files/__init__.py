@@ -1,1 +1,0 @@
-"""The parts of the file reader: bytes to text, text to cells, cells to tallies."""

@@ -1,0 +1,1 @@
+"""Reading files: bytes become a `Table`, whose layout is inferred, and which becomes tallies."""

@@ -1,0 +1,72 @@
+"""Rank-normalized split R-hat and bulk effective sample size, as ArviZ reports them.
+
+References
+----------
+Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021), Rank-normalization, folding, and
+localization: an improved R-hat for assessing convergence of MCMC, Bayesian Analysis 16.
+"""
+
+import math
+from statistics import NormalDist
+
+import numpy as np
+
+from ssp.support.arrays import Floats
+
+FEWEST_DRAWS = 4
+_AGREEING_RHAT = 1.05
+
+
+def agree(rhat: float | None) -> bool:
+    return rhat is not None and rhat <= _AGREEING_RHAT
+
+
+def rhat(trace: np.ndarray) -> float | None:
+    """Near one where the chains, of shape (chains, draws), agree in location and in spread."""
+    if trace.shape[1] < FEWEST_DRAWS:
+        return None
+    folded = np.abs(trace - np.median(trace))
+    return max(_plain_rhat(_normal_scores(_halves(values))) for values in (trace, folded))
+
+
+def effective_size(trace: np.ndarray) -> float | None:
+    """How many independent draws the chains are worth."""
+    if trace.shape[1] < FEWEST_DRAWS:
+        return None
+    scores = _normal_scores(_halves(trace))
+    length = scores.shape[1]
+    if not np.ptp(scores):
+        return float(scores.size)
+    within, pooled = _variances(scores)
+    spectrum = np.fft.rfft(scores - scores.mean(axis=1, keepdims=True), 2 * length)
+    covariances = np.fft.irfft(np.abs(spectrum) ** 2)[:, :length].mean(axis=0) / length
+    correlations = 1 - (within - covariances) / pooled
+    correlations[0] = 1
+    # Geyer's rule: sums of neighbouring lags are positive and fall.
+    pairs = np.minimum.accumulate(correlations[: length // 2 * 2].reshape(-1, 2).sum(axis=1))
+    time = 2 * pairs[pairs > 0].sum() - 1
+    return float(scores.size / max(time, 1 / math.log10(scores.size)))
+
+
+def _halves(trace: np.ndarray) -> np.ndarray:
+    half = trace.shape[1] // 2
+    return np.vstack([trace[:, :half], trace[:, -half:]])
+
+
+def _normal_scores(values: np.ndarray) -> Floats:
+    _, which, ties = np.unique(values.ravel(), return_inverse=True, return_counts=True)
+    levels = (np.cumsum(ties) - (ties - 1) / 2 - 3 / 8) / (values.size + 1 / 4)  # Blom's
+    return np.array(list(map(NormalDist().inv_cdf, levels.tolist())))[which].reshape(values.shape)
+
+
+def _variances(scores: Floats) -> tuple[float, float]:
+    """The variance within chains, and the estimate that counts the gaps between them too."""
+    within, length = scores.var(axis=1, ddof=1).mean(), scores.shape[1]
+    return within, within * (length - 1) / length + scores.mean(axis=1).var(ddof=1)
+
+
+def _plain_rhat(scores: Floats) -> float:
+    if not np.ptp(scores, axis=1).any():
+        return math.inf if np.ptp(scores) else 1.0
+    within, pooled = _variances(scores)
+    return math.sqrt(pooled / within)

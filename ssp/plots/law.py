@@ -1,0 +1,29 @@
+"""The figure of a law."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ssp.plots import style
+from ssp.support.result import Figure, OptionalAxes
+from ssp.support.text import show
+
+if TYPE_CHECKING:
+    from ssp.priors.laws import Law
+
+_MOST_BARS = 200
+
+
+def plot_law(law: "Law", ax: OptionalAxes) -> Figure:
+    low, high = law.interval(0.999)
+    counts = np.unique(np.linspace(low, high, _MOST_BARS).round())
+    figure, (panel,) = style.new_figure(ax=ax)
+    title = f"Mean {show(law.mean())}, 95% interval {list(law.interval())}"
+    if law.exact and high - low < _MOST_BARS:
+        panel.bar(counts, law.pmf(counts), color=style.COLORS[0])
+        style.label(panel, title, "count", "probability")
+    else:
+        panel.step(counts, law.cdf(counts), where="post", color=style.COLORS[0])
+        style.label(panel, title, "count", "cdf")
+    panel.locator_params(axis="x", integer=True, min_n_ticks=1)
+    return figure

@@ -1,0 +1,1 @@
+"""Counting, subsampling, and whole numbers as text."""

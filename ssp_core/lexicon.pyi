@@ -1,6 +1,0 @@
-import numpy as np
-from numpy.typing import NDArray
-
-class Lexicon:
-    def encode(self, rows: NDArray[np.uint64]) -> NDArray[np.int64]: ...
-    def texts(self) -> list[str]: ...

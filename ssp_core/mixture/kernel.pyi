@@ -1,0 +1,13 @@
+from ssp_core._types import Floats, Ints
+from ssp_core.variates import Stream
+
+LOG_WEIGHT: int
+
+def as_columns(points: Floats) -> Floats: ...
+
+class CompiledKernel:
+    component_width: int
+    log_marginals: Floats
+    def draw_base(self, size: int, stream: Stream) -> Floats: ...
+    def log_marginal(self, points: Floats) -> Floats: ...
+    def log_mixtures(self, points: Floats, components: Floats, bounds: Ints) -> Floats: ...

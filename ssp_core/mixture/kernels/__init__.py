@@ -1,0 +1,1 @@
+"""A file for each kernel; normal.pyx holds what the normal ones share."""

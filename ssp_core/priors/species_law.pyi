@@ -1,0 +1,3 @@
+from ssp_core._types import Floats, Tick
+
+def log_falling_ratios(seen: float, discount: float, m: int, width: int, tick: Tick) -> Floats: ...

@@ -1,0 +1,1 @@
+"""Samples from a truth, as counts."""

@@ -1,0 +1,6 @@
+from ssp_core._types import Floats, Ints, Tick, Words
+
+def jump(masses: Floats, sizes: Ints, states: Words, hits: Ints, tick: Tick) -> None: ...
+def stream(
+    masses: Floats, sizes: Ints, states: Words, hits: Ints, start: int, stop: int, tick: Tick
+) -> None: ...

@@ -1,9 +1,0 @@
-from collections.abc import Callable
-from typing import TypeVar
-
-_Result = TypeVar("_Result")
-
-class Turns:
-    def __enter__(self) -> None: ...
-    def __exit__(self, kind: object, error: object, traceback: object) -> None: ...
-    def call(self, function: Callable[[], _Result], /) -> _Result: ...
