@@ -41,22 +41,28 @@ cdef class Births:
                 return self.n - 64
             self.pending = self.next_birth(rng, limit)
         if 0 < self.pending <= limit:
-            self.n, self.pending, mask[0] = self.pending, 0, 1
+            self.n = self.pending
+            self.pending = 0
+            mask[0] = 1
             self.k += 1
         else:
-            self.n, mask[0] = limit, 0
+            self.n = limit
+            mask[0] = 0
         return self.n - 1
 
     def rewind(self):
         """Step back from one draw to none."""
-        self.n, self.k, self.pending = 0, 0, 1
+        self.n = 0
+        self.k = 0
+        self.pending = 1
 
     def count(self, Stream stream not None, int64_t stop, tick):
         """Go on to draw `stop`; the number of species then."""
         cdef uint64_t mask = 0
         cdef int64_t start, moves
         while self.n < stop:
-            start, moves = self.n, 0
+            start = self.n
+            moves = 0
             with nogil:
                 while self.n < stop and moves < SLICE:
                     self.move(&stream.rng, stop, &mask)
@@ -119,7 +125,8 @@ cdef class PitmanYorBirths(Births):
         return draw + <int64_t>repeats if repeats < 1e18 else never()
 
     cdef bint next_64(self, Rng *rng, uint64_t *mask) noexcept nogil:
-        cdef double now = self.unseen(self.k), later = self.unseen(self.k + 64)
+        cdef double now = self.unseen(self.k)
+        cdef double later = self.unseen(self.k + 64)
         cdef double total = now + seen_weight(self.discount, self.n, self.k)
         if 64 * now < total:  # less than one birth is expected
             return False
@@ -138,7 +145,8 @@ cdef class PitmanYorBirths(Births):
                     bit = ((digit + uniform(&local)) / <double>DIGITS * (total + 4 * i + j)
                            < self.unseen(self.k + count_bits(born)))
                 born = (born >> 1) | (bit << 63)
-        rng[0], mask[0] = local, born
+        rng[0] = local
+        mask[0] = born
         return True
 
 
@@ -195,8 +203,11 @@ cdef class ScannedBirths(Births):
         self, int64_t n, int64_t k, next_weights, double most_species=1e18, int64_t end=2**53
     ):
         Births.__init__(self, n, k)
-        self.next_weights, self.queue, self.scanned = next_weights, [], n
-        self.most_species, self.end = <int64_t>fmin(most_species, 1e18), end
+        self.next_weights = next_weights
+        self.queue = []
+        self.scanned = n
+        self.most_species = <int64_t>fmin(most_species, 1e18)
+        self.end = end
 
     cdef int64_t next_birth(self, Rng *rng, int64_t limit) except -1 nogil:
         with gil:
@@ -213,7 +224,9 @@ cdef class ScannedBirths(Births):
         Guess k at each draw, decide the draws from that, and repeat until nothing changes. The
         draws up to the first wrong guess are always right, so this is the chain itself.
         """
-        cdef int64_t start = self.scanned, settled = 0, i
+        cdef int64_t start = self.scanned
+        cdef int64_t settled = 0
+        cdef int64_t i
         # p_new changes little over an eighth more draws, so few guesses are needed. A short call
         # still looks 256 draws ahead, so that single draws share the cost of asking.
         cdef int64_t width = min(max(start // 8, 16), 1 << 14)
@@ -222,7 +235,8 @@ cdef class ScannedBirths(Births):
         cdef double[::1] view = uniforms
         for i in range(width):
             view[i] = uniform(rng)
-        steps, born = np.arange(width), np.zeros(width, bool)
+        steps = np.arange(width)
+        born = np.zeros(width, bool)
         guess = np.minimum(self.k + (self.rate * steps).astype(np.int64), self.most_species)
         while True:
             chances = self.next_weights(start + steps[settled:], guess[settled:])[1]
@@ -231,7 +245,10 @@ cdef class ScannedBirths(Births):
             wrong = np.flatnonzero(path != guess)
             if wrong.size == 0:
                 break
-            settled, guess = wrong[0], path
-        self.queue, self.served = (start + 1 + np.flatnonzero(born)).tolist(), 0
-        self.scanned, self.rate = start + width, len(self.queue) / <double>width
+            settled = wrong[0]
+            guess = path
+        self.queue = (start + 1 + np.flatnonzero(born)).tolist()
+        self.served = 0
+        self.scanned = start + width
+        self.rate = len(self.queue) / <double>width
         return 0

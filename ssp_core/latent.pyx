@@ -63,19 +63,26 @@ cdef inline double softplus(double y) noexcept nogil:
 cdef Peak find_peak(double s, double beta, double n, double k) noexcept nogil:
     """Solve n / u + s k = s g in logs, by Newton steps within a bracket."""
     cdef Peak peak
-    cdef double y = log(n / (s * beta)), low = -INFINITY, high = INFINITY, small, rise, fall
+    cdef double y = log(n / (s * beta))
+    cdef double low = -INFINITY
+    cdef double high = INFINITY
+    cdef double small, rise, fall
     cdef int _
     if y > 0:
         y /= 1 + s
     if log(k / beta) > s:
         y = max(y, log(k / beta) / s)
-    peak.s, peak.n, peak.k = s, n, k
+    peak.s = s
+    peak.n = n
+    peak.k = k
     for _ in range(400):
         small = exp(-fabs(y))
-        peak.y, peak.clock = y, beta * exp(s * (max(y, 0) + log1p(small)))
+        peak.y = y
+        peak.clock = beta * exp(s * (max(y, 0) + log1p(small)))
         peak.x = (1 if y > 0 else small) / (1 + small)
         peak.rest = (small if y > 0 else 1) / (1 + small)
-        rise, fall = n * peak.rest + s * k * peak.x, s * peak.clock * peak.x
+        rise = n * peak.rest + s * k * peak.x
+        fall = s * peak.clock * peak.x
         peak.curvature = (n - s * k) * peak.x * peak.rest + fall * (peak.rest + s * peak.x)
         if fabs(rise - fall) < 0.1 * sqrt(peak.curvature):  # within a tenth of an sd
             break
@@ -109,7 +116,8 @@ cdef inline double log_density(
 
 
 cdef inline double drop_at(const Peak *peak, double shift) noexcept nogil:
-    cdef double log_x = 0, clock = 0
+    cdef double log_x = 0
+    cdef double clock = 0
     return -log_density(peak, peak.y + shift, shift, &log_x, &clock)
 
 
@@ -124,14 +132,23 @@ cdef void place_nodes(Grid *grid, double s, double beta, double n, double k) noe
     At a small discount a wide peak meets a sharp shoulder near log n, and the step then grows
     smoothly from the one to the other.
     """
-    grid.peak, grid.size = find_peak(s, beta, n, k), 0
+    grid.peak = find_peak(s, beta, n, k)
+    grid.size = 0
     cdef Peak *peak = &grid.peak
-    cdef double fine = step_for(peak.curvature, 1), coarse = step_for(s * s * peak.clock, s)
-    cdef double shoulder = log(n) + 3, extra = 0, turn = 0, origin = peak.y
-    cdef double offset, step, log_x = 0, clock = 0
+    cdef double fine = step_for(peak.curvature, 1)
+    cdef double coarse = step_for(s * s * peak.clock, s)
+    cdef double shoulder = log(n) + 3
+    cdef double extra = 0
+    cdef double turn = 0
+    cdef double origin = peak.y
+    cdef double log_x = 0
+    cdef double clock = 0
+    cdef double offset, step
     cdef double value = log_density(peak, shoulder, shoulder - peak.y, &log_x, &clock)
     if coarse > 2 * fine and value > -DEPTH:
-        origin, extra, turn = shoulder, coarse - fine, log(coarse / fine) + 1
+        origin = shoulder
+        extra = coarse - fine
+        turn = log(coarse / fine) + 1
     elif coarse > 2 * fine and peak.y > shoulder:
         fine = step_for(peak.curvature, s)
 
@@ -139,7 +156,8 @@ cdef void place_nodes(Grid *grid, double s, double beta, double n, double k) noe
     for direction in range(-1, 2, 2):
         i = (direction - 1) // 2
         while True:
-            offset, step = fine * i, fine
+            offset = fine * i
+            step = fine
             if extra:
                 offset += extra / GROWTH * softplus(GROWTH * i - turn)
                 step += extra / (1 + exp(turn - GROWTH * i))
@@ -147,18 +165,21 @@ cdef void place_nodes(Grid *grid, double s, double beta, double n, double k) noe
             # From a deep shoulder, the way to the mode may start below the depth.
             inside = value > -DEPTH or direction * (origin - peak.y + offset) < 0
             place = size if inside else (direction + 1) // 2
-            grid.log_x[place], grid.weights[place] = log_x, step * exp(value)
+            grid.log_x[place] = log_x
+            grid.weights[place] = step * exp(value)
             grid.factors[1][place] = clock
             if place < 2:
                 break
-            size, i = size + 1, i + direction
+            size = size + 1
+            i = i + direction
             if size == NODE_ROOM:
                 return
     grid.size = size
 
 
 cdef double mean_clock(const Grid *grid) noexcept nogil:
-    cdef double total = 0, moment = 0
+    cdef double total = 0
+    cdef double moment = 0
     cdef int i
     for i in range(grid.size):
         total += grid.weights[i]
@@ -190,7 +211,8 @@ cdef double reweigh_block "ssp_reweigh_block"(
         weights[i] *= factors[i]
         products[i] = weights[i] * clocks[i]
     for i in range(4):
-        totals[i], moments[i] = every_fourth(&weights[i]), every_fourth(&products[i])
+        totals[i] = every_fourth(&weights[i])
+        moments[i] = every_fourth(&products[i])
     moment[0] += (moments[0] + moments[2]) + (moments[1] + moments[3])
     return (totals[0] + totals[2]) + (totals[1] + totals[3])
 
@@ -211,7 +233,8 @@ cdef inline void share(
 ) noexcept nogil:
     """A and p_new, given that p_new / A is `unseen` / `total`."""
     cdef double whole = seen_weight(s, n, k) * total + unseen
-    old[0], new[0] = total / whole, unseen / whole
+    old[0] = total / whole
+    new[0] = unseen / whole
 
 
 cdef void fill_weights(
@@ -219,12 +242,19 @@ cdef void fill_weights(
 ) noexcept nogil:
     """p_new / A is s times the mean clock given (n + 1, k). Along a path the nodes are kept."""
     cdef Grid grid
-    cdef double unseen = 0, moment = 0, total = 1, scale
-    cdef int64_t more_n = 2, more_k = 2, last_n = 0, last_k = 0
+    cdef double unseen = 0
+    cdef double moment = 0
+    cdef double total = 1
+    cdef double scale
+    cdef int64_t more_n = 2
+    cdef int64_t more_k = 2
+    cdef int64_t last_n = 0
+    cdef int64_t last_k = 0
     cdef int i, streak = 0
     for i in range(size):
         if i:
-            more_n, more_k = n[i] - n[i - 1], k[i] - k[i - 1]
+            more_n = n[i] - n[i - 1]
+            more_k = k[i] - k[i - 1]
         if more_n or more_k:
             # Reweighing changes the last bits. It waits for a streak, so that states which only
             # happen to be neighbours get the same values in any batch.
@@ -233,20 +263,27 @@ cdef void fill_weights(
             if streak > STREAK and n[i] <= last_n and k[i] <= last_k:
                 scale = reweigh(&grid, grid.factors[more_n + 2 * more_k - 1], &moment)
             if scale > 0 and grid.weights[0] + grid.weights[1] < EDGE * scale:
-                unseen, total = s * grid.peak.clock * moment, scale
+                unseen = s * grid.peak.clock * moment
+                total = scale
             else:
                 place_nodes(&grid, s, beta, n[i] + 1.0, k[i])
-                unseen, total = s * mean_clock(&grid), 1
+                unseen = s * mean_clock(&grid)
+                total = 1
                 if streak >= STREAK:
                     prepare_steps(&grid)
-                    last_n, last_k = n[i] + n[i] // DRIFT, k[i] + k[i] // DRIFT
+                    last_n = n[i] + n[i] // DRIFT
+                    last_k = k[i] + k[i] // DRIFT
         share(s, n[i], k[i], unseen, total, &old[i], &new[i])
 
 
 cdef double variance_at(double s, double beta, double n, double k) noexcept nogil:
     """From the first two moments of the mass seen, which need only those of x."""
     cdef Grid grid
-    cdef double total = 0, first = 0, second = 0, offset, seen = seen_weight(s, n, k)
+    cdef double total = 0
+    cdef double first = 0
+    cdef double second = 0
+    cdef double seen = seen_weight(s, n, k)
+    cdef double offset
     cdef int i
     place_nodes(&grid, s, beta, n, k)
     for i in range(grid.size):
@@ -254,13 +291,17 @@ cdef double variance_at(double s, double beta, double n, double k) noexcept nogi
         total += grid.weights[i]
         first += grid.weights[i] * offset
         second += grid.weights[i] * offset * offset
-    first, second = first / total, second / total
+    first = first / total
+    second = second / total
     second = n * (seen + 1) * (second - first * first) + s * k * (1 + first) ** 2
     return seen * second / (n + 1) * (grid.peak.x / n) ** 2
 
 
 cdef double draw_clock(Rng *rng, const Peak *peak, const Envelope *hull) noexcept nogil:
-    cdef double shift, drop = 0, log_x = 0, clock = 0
+    cdef double drop = 0
+    cdef double log_x = 0
+    cdef double clock = 0
+    cdef double shift
     while True:
         shift = propose(rng, hull, &drop)
         # The mode is not exact, so the envelope is lifted a little.
@@ -293,19 +334,27 @@ cdef class Latent:
     cdef Grid grid
 
     def __init__(self, double discount, double beta):
-        self.s, self.beta = discount, beta
+        self.s = discount
+        self.beta = beta
 
     def __reduce__(self):
         return Latent, (self.s, self.beta)
 
     def weights_at(self, int64_t n, int64_t k):
         """A and p_new. Nearby states share nodes, yet no result depends on the calls before it."""
-        cdef int64_t round_n = round_down(n), round_k = min(round_down(k), round_n)
+        cdef int64_t round_n = round_down(n)
+        cdef int64_t round_k = min(round_down(k), round_n)
         cdef Grid *grid = &self.grid
-        cdef double total = 0, moment = 0, edge = 0, weight, old = 0, new = 0
+        cdef double total = 0
+        cdef double moment = 0
+        cdef double edge = 0
+        cdef double old = 0
+        cdef double new = 0
+        cdef double weight
         cdef int i
         if round_n != self.round_n or round_k != self.round_k:
-            self.round_n, self.round_k = round_n, round_k
+            self.round_n = round_n
+            self.round_k = round_k
             place_nodes(grid, self.s, self.beta, round_n + 1.0, round_k)
             for i in range(grid.size):
                 grid.log_clocks[i] = log(grid.factors[1][i])
@@ -336,7 +385,8 @@ cdef class Latent:
     def log_scaled_v(self, double n, double k):
         """log of V(n, k) (1 - s)_(n-k)"""
         cdef Grid grid
-        cdef double s = self.s, total = 0
+        cdef double s = self.s
+        cdef double total = 0
         cdef int i
         place_nodes(&grid, s, self.beta, n, k)
         for i in range(grid.size):
@@ -360,7 +410,8 @@ cdef class Latent:
         cdef double[::1] out = clocks
         cdef Peak peak = find_peak(self.s, self.beta, n, k)
         cdef double step = step_for(peak.curvature, 1)
-        cdef double left = reach(&peak, -step), right = reach(&peak, step)
+        cdef double left = reach(&peak, -step)
+        cdef double right = reach(&peak, step)
         cdef Envelope hull = envelope(left, right, drop_at(&peak, left), drop_at(&peak, right))
         cdef Py_ssize_t i
         with nogil:

@@ -24,7 +24,8 @@ cdef class GeneralizedGammaBirths(Births):
         return GeneralizedGammaBirths, (self.n, self.k, self.discount, self.clock, self.pending)
 
     cdef int64_t next_birth(self, Rng *rng, int64_t limit) except -1 nogil:
-        cdef double gap = exponential(rng), s = self.discount
+        cdef double gap = exponential(rng)
+        cdef double s = self.discount
         cdef double repeats = expm1(log1p(gap / self.clock) / s)
         repeats *= gamma(rng, seen_weight(self.discount, self.n, self.k))
         self.clock += gap
@@ -32,7 +33,8 @@ cdef class GeneralizedGammaBirths(Births):
 
     cdef bint next_64(self, Rng *rng, uint64_t *mask) noexcept nogil:
         """Thin events that come at a constant `ceiling`; time is drawn only where it matters."""
-        cdef double s = self.discount, seen = seen_weight(self.discount, self.n, self.k)
+        cdef double s = self.discount
+        cdef double seen = seen_weight(self.discount, self.n, self.k)
         cdef double rate = s * self.clock
         # Decline if less than one birth is expected, or if the rate could change much in 64 draws.
         if 64 * rate < seen + rate or rate < 256:
@@ -56,9 +58,11 @@ cdef class GeneralizedGammaBirths(Births):
                         rng, (digit + uniform(rng)) / <double>DIGITS, 4 * i + j + 1 - timed,
                         ceiling, seen + 4 * i + j - s * count_bits(born),
                     )
-                    local, timed = rng[0], 4 * i + j + 1
+                    local = rng[0]
+                    timed = 4 * i + j + 1
                 born = (born >> 1) | (bit << 63)
-        rng[0], mask[0] = local, born
+        rng[0] = local
+        mask[0] = born
         if timed < 64:
             self.pass_events(rng, 64 - timed, ceiling)
         return True
@@ -76,7 +80,8 @@ cdef class GeneralizedGammaBirths(Births):
                 return True
             if (1 - level) * ceiling <= seen:
                 return False
-            level, events = uniform(rng), 1
+            level = uniform(rng)
+            events = 1
 
 
 def __pyx_unpickle_GeneralizedGammaBirths(cls, checksum, fields):

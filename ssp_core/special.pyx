@@ -15,7 +15,11 @@ cdef inline double log_growth(double x, double a) noexcept nogil:
 
 cdef inline double series_step(double x, double a) noexcept nogil:
     """Stirling's correction at x + a, less that at x, with the factor a taken out first."""
-    cdef double u = 1 / x, v = 1 / (x + a), power = u, quotient = 1, total = 0
+    cdef double u = 1 / x
+    cdef double v = 1 / (x + a)
+    cdef double power = u
+    cdef double quotient = 1
+    cdef double total = 0
     cdef int i
     for i in range(5):
         total += SERIES[i] * quotient  # (v**p - u**p) / (v - u) at p = 2i + 1
@@ -88,7 +92,9 @@ cdef broadcast(Formula formula, x, a, b):
         return evaluate(formula, x, a, b)
     shape = np.broadcast(x, a, b).shape
     stacked = np.empty((3, *shape))
-    stacked[0], stacked[1], stacked[2] = x, a, b
+    stacked[0] = x
+    stacked[1] = a
+    stacked[2] = b
     result = np.empty(shape)
     cdef const double[:, ::1] inputs = stacked.reshape(3, result.size)
     cdef double[::1] out = result.reshape(-1)

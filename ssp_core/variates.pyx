@@ -65,7 +65,9 @@ cdef double exponential(Rng *rng) noexcept nogil:
 
 cdef double large_gamma(Rng *rng, double shape) noexcept nogil:
     """Marsaglia and Tsang (2000), for a shape of at least 1."""
-    cdef double centre = shape - 1.0 / 3, scale = 1 / sqrt(9 * centre), x, cube, u
+    cdef double centre = shape - 1.0 / 3
+    cdef double scale = 1 / sqrt(9 * centre)
+    cdef double x, cube, u
     if shape == 1:
         return exponential(rng)
     while True:
@@ -93,17 +95,21 @@ cdef inline double split_gamma(Rng *rng, double shape, double *exponent) noexcep
 
 
 cdef double gamma(Rng *rng, double shape) noexcept nogil:
-    cdef double exponent = 0, factor = split_gamma(rng, shape, &exponent)
+    cdef double exponent = 0
+    cdef double factor = split_gamma(rng, shape, &exponent)
     return factor if exponent == 0 else factor * exp(exponent)
 
 
 cdef double log_gamma(Rng *rng, double shape) noexcept nogil:
-    cdef double exponent = 0, factor = split_gamma(rng, shape, &exponent)
+    cdef double exponent = 0
+    cdef double factor = split_gamma(rng, shape, &exponent)
     return log(factor) + exponent
 
 
 cdef double beta_odds(Rng *rng, double a, double b) noexcept nogil:
-    cdef double above = 0, below = 0, ratio = split_gamma(rng, a, &above)
+    cdef double above = 0
+    cdef double below = 0
+    cdef double ratio = split_gamma(rng, a, &above)
     ratio /= split_gamma(rng, b, &below)
     return ratio if above == below else ratio * exp(above - below)
 
@@ -116,7 +122,8 @@ cdef int64_t small_binomial(Rng *rng, int64_t n, double p) noexcept nogil:
     odds = p / (1 - p)
     first = exp(n * log1p(-p))
     while True:
-        count, mass = 0, first
+        count = 0
+        mass = first
         while u >= mass > 0:
             u -= mass
             count += 1

@@ -30,7 +30,9 @@ ssp consistency --prior "pitman-yor(0.5, 10)" --truth "0.4*atom(0) + 0.6*norm(2,
 ssp fit counts.csv --predict 2x
 ssp simulate --help
 """
-BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
+BAD_INPUT = 2
+INTERRUPTED = 130
+CLOSED_PIPE = 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -79,7 +81,8 @@ def _run(argv: list[str]) -> None:
         command = commands.add_parser(name, help=summary)
         if argv[:1] == [name]:
             module = import_module(f"ssp.cli.{name}")
-            command.description, command.epilog = module.__doc__, _epilog(module.EXAMPLES)
+            command.description = module.__doc__
+            command.epilog = _epilog(module.EXAMPLES)
             module.add_arguments(command)
     if not argv:
         parser.print_help()

@@ -35,7 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    prior, samples = options.prior_of(args), reading.read_samples(args, keep_bad=True)
+    prior = options.prior_of(args)
+    samples = reading.read_samples(args, keep_bad=True)
     if args.plot and len(samples) > len(COLORS):
         raise ValueError(
             f"a figure holds at most {len(COLORS)} samples, not {len(samples):,};"

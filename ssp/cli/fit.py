@@ -118,7 +118,8 @@ def _forecasts(questions: Questions, row: Answers) -> list[str]:
         "with no family assumed" if questions.space is None else f"under {questions.space.name}"
     )
     parts = [f"Forecast {method}", table([header, *rows], ">")]
-    goal, size = f"A coverage of {questions.coverage:g}", row["sample_size"]
+    goal = f"A coverage of {questions.coverage:g}"
+    size = row["sample_size"]
     if size is None:
         parts.append(f"{goal} is out of reach: it would take over 2**53 draws.")
     else:

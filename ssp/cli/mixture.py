@@ -73,7 +73,8 @@ def run(args: argparse.Namespace) -> None:
     x = _read(args)
     if args.base and x.ndim > 1:
         raise ValueError(f"--base is for one column, but {x.shape[1]} are chosen; leave it out")
-    kernel, sizes = CommonVariance() if args.base else None, (args.draws, args.burn, args.chains)
+    kernel = CommonVariance() if args.base else None
+    sizes = (args.draws, args.burn, args.chains)
     mix = fit_mixture(x, prior, kernel, *sizes, rng=args.seed, workers=args.workers)
     if args.out:
         name = "cluster"

@@ -97,5 +97,6 @@ def _report(tallies: dict[str, Tally], samples: int) -> None:
 
 
 def _span(sizes: list[int]) -> str:
-    low, high = min(sizes), max(sizes)
+    low = min(sizes)
+    high = max(sizes)
     return f"{low:,}" if low == high else f"{low:,} to {high:,}"

@@ -41,17 +41,21 @@ class AtomRuns:
         cls, pmf: Callable[[Floats], Floats], low: float, centre: float, high: float, shift: float
     ) -> Self:
         """From a pmf on the whole numbers from `low` to `high`, smooth away from `centre`."""
-        below, above = _reach(pmf, centre, -1), _reach(pmf, centre, 1)
+        below = _reach(pmf, centre, -1)
+        above = _reach(pmf, centre, 1)
         edges = np.unique(np.clip(np.concatenate([below, above, above[-1:] + 1]), low, high + 1))
-        starts, widths = edges[:-1], np.diff(edges)
+        starts = edges[:-1]
+        widths = np.diff(edges)
         finished: list[tuple[Floats, Floats, Floats]] = []
         while starts.size and starts.size + sum(part[0].size for part in finished) < _MOST_RUNS:
             middle = widths // 2
             weights = pmf(starts + np.stack([0 * widths, middle, widths - 1]))
-            least, most = weights.min(axis=0), weights.max(axis=0)
+            least = weights.min(axis=0)
+            most = weights.max(axis=0)
             matters = most * widths > _NEGLIGIBLE
             smooth = (widths == 1) | ((widths > 3) & (most <= least * (1 + _VARIATION)))
-            done, halve = matters & smooth, matters & ~smooth
+            done = matters & smooth
+            halve = matters & ~smooth
             finished.append((starts[done], widths[done], _through(weights[:, done], widths[done])))
             starts = np.append(starts[halve], (starts + middle)[halve])
             widths = np.append(middle[halve], (widths - middle)[halve])
@@ -96,7 +100,8 @@ class AtomRuns:
         cuts = (self.starts[run] + taken)[taken < self.widths[run]]
         starts = np.union1d(self.starts, cuts)
         run = np.searchsorted(self.starts, starts, "right") - 1
-        skipped, (a, b, c) = starts - self.starts[run], self.parabolas[run].T
+        skipped = starts - self.starts[run]
+        (a, b, c) = self.parabolas[run].T
         widths = np.minimum(self.widths[run] - skipped, np.diff(starts, append=np.inf))
         parabolas = np.column_stack([a + (b + c * skipped) * skipped, b + 2 * c * skipped, c])
         return AtomRuns(starts, widths, parabolas, self.shift)
@@ -104,7 +109,8 @@ class AtomRuns:
     def _locate(self, x: Floats) -> tuple[np.ndarray, Floats]:
         """The last run that starts by x, and how many of its atoms lie at or below x."""
         found = np.searchsorted(self.starts + self.shift, x, "right") - 1
-        run, last = np.maximum(found, 0), np.round(x - self.shift)
+        run = np.maximum(found, 0)
+        last = np.round(x - self.shift)
         last = last - (last + self.shift > x)
         return run, np.clip(last - self.starts[run] + 1, 1, self.widths[run]) * (found >= 0)
 
@@ -121,7 +127,8 @@ def _reach(pmf: Callable[[Floats], Floats], centre: float, direction: int) -> Fl
 def _through(weights: Floats, widths: Floats) -> Floats:
     """The parabolas through the weights of each run's first, middle and last atom."""
     first, middle, last = weights
-    half, full = np.maximum(widths // 2, 1), np.maximum(widths - 1, 2)
+    half = np.maximum(widths // 2, 1)
+    full = np.maximum(widths - 1, 2)
     slope = (middle - first) / half
     curve = ((last - first) / full - slope) / (full - half)
     return np.column_stack([first, slope - curve * half, curve])

@@ -36,7 +36,8 @@ class LatticeAtoms:
     """Atoms at the whole numbers of a law's support, each moved by `shift`."""
 
     def __init__(self, law: Distribution, shift: float) -> None:
-        self._law, self._shift = law, shift
+        self._law = law
+        self._shift = shift
         low, high = law.support()
         # A falling pmf may have so heavy a tail that SciPy would never find its median.
         first, second = self._pmf(low + np.arange(2.0))
@@ -85,8 +86,10 @@ def from_law(law: Any) -> ListedAtoms | LatticeAtoms:
     Distribution.countable("atoms", law)
     shift = 0.0
     if hasattr(law, "dist"):
-        family, keywords = law.dist, dict(law.kwds)
-        shapes, rest = law.args[: family.numargs], law.args[family.numargs :]
+        family = law.dist
+        keywords = dict(law.kwds)
+        shapes = law.args[: family.numargs]
+        rest = law.args[family.numargs :]
         shift = check_number("the atoms' loc", rest[0] if rest else keywords.pop("loc", 0))
         law = family if hasattr(family, "xk") else family(*shapes, **keywords)
     if hasattr(law, "xk"):

@@ -41,7 +41,8 @@ def _by_category(categorical: Any) -> tuple[Any, Ints]:
 
 
 def _count_array(counter: Counter, array: np.ndarray, times: Ints | None) -> None:
-    kind, done = array.dtype.kind, 0
+    kind = array.dtype.kind
+    done = 0
     if kind == "f" and array.itemsize <= 8:
         counter._count_floats(_packed(array, np.float64), times)
         return
@@ -99,7 +100,8 @@ def whole_counts(name: str, counts: Any) -> Ints:
         for value in counts if isinstance(counts, list | tuple) else array.tolist():
             _check_count(name, value)
         array = array.astype(np.int64)
-    low, high = array.min().item(), array.max().item()
+    low = array.min().item()
+    high = array.max().item()
     fractions = array.dtype.kind == "f" and (array != np.floor(array)).any()
     if fractions or not 0 <= low <= high <= MAX_SIZE:
         for value in array.tolist():

@@ -42,7 +42,8 @@ class Blend:
         from scipy.optimize.elementwise import find_root
 
         quantiles = np.array([part.quantile(p) for part in self.parts])
-        low, high = quantiles.min(axis=0), quantiles.max(axis=0)
+        low = quantiles.min(axis=0)
+        high = quantiles.max(axis=0)
         with np.errstate(invalid="ignore"):
             root = find_root(self._excess, (low, high), args=(np.asarray(p),))
         # Without a change of sign, an end of the bracket is the quantile to within rounding.

@@ -115,7 +115,8 @@ class Tally(Counter):
         self.notes = tuple(dict.fromkeys(self.notes + observations.notes))
 
     def _atoms_shared_with(self, other: "Tally") -> Any:
-        mine, theirs = self._atoms, other._atoms
+        mine = self._atoms
+        theirs = other._atoms
         if mine is None or theirs is None or mine is theirs or mine == theirs:
             return theirs if mine is None else mine
         # Copies of one Truth need not compare equal, so judge them by the values at hand.
@@ -247,7 +248,8 @@ class _BareTally(Tally):
     def __init__(self, spectrum: Spectrum, counts: Ints | None = None) -> None:
         self._spectrum = Spectrum(read_only(spectrum.counts), read_only(spectrum.species))
         self._listed = counts
-        self._n, self._k = spectrum.n, spectrum.k
+        self._n = spectrum.n
+        self._k = spectrum.k
 
     @property
     def n(self) -> int:

@@ -69,7 +69,8 @@ class Truth(Restorable):
             table, weight = from_mapping(atoms)
             diffuse_mass = _mass_left(weight, diffuse_mass, diffuse is not None)
         elif hasattr(atoms, "cdf"):
-            table, diffuse_mass = from_law(atoms), _mass_given(diffuse_mass, diffuse is not None)
+            table = from_law(atoms)
+            diffuse_mass = _mass_given(diffuse_mass, diffuse is not None)
         else:
             raise TypeError(
                 "atoms must map values to weights, such as {0.0: 0.4}, or be a discrete"
@@ -138,7 +139,8 @@ class Truth(Restorable):
         atoms, the heavy ones among them, each with the float just left of it.
         """
         points = check_size("points", points, 1, 10**6)
-        atoms, levels = self.atom_runs.landmarks(points), (np.arange(points) + 0.5) / points
+        atoms = self.atom_runs.landmarks(points)
+        levels = (np.arange(points) + 0.5) / points
         laws = [
             law for law in (self.diffuse if self.diffuse_mass else None, base) if law is not None
         ]
@@ -147,7 +149,8 @@ class Truth(Restorable):
 
     def sample(self, n: float, *, rng: Seed = None) -> Floats:
         """n independent values."""
-        n, generator = check_size("n", n), check_rng(rng)
+        n = check_size("n", n)
+        generator = check_rng(rng)
         MAX_TRUTH_VALUES.check(n, "simulate(prior, truth, n) keeps only counts")
         values = np.empty(n)
         for start in range(0, n, _BLOCK):
@@ -161,7 +164,8 @@ class Truth(Restorable):
             values[:] = Distribution(self.diffuse).sample(values.size, generator)
         else:
             from_diffuse = generator.random(values.size) < self.diffuse_mass
-            diffuse, atomic = np.flatnonzero(from_diffuse), np.flatnonzero(~from_diffuse)
+            diffuse = np.flatnonzero(from_diffuse)
+            atomic = np.flatnonzero(~from_diffuse)
             values[diffuse] = Distribution(self.diffuse).sample(diffuse.size, generator)
             values[atomic] = self._atoms.sample(atomic.size, generator)
 

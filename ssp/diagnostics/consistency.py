@@ -94,7 +94,8 @@ def _judge(prior: SpeciesSampling, truth: Truth, found: Findings) -> Verdict:
 
 def _limit_measure(prior: SpeciesSampling, truth: Truth, found: Findings) -> LimitMeasure | None:
     """Remark 5, in general: the diffuse part gets what the atoms and the base measure leave."""
-    p, factor = found.prob_new, found.atom_factor
+    p = found.prob_new
+    factor = found.atom_factor
     if prior.base is None or not found.smooth or p is None or factor is None:
         return None
     atoms = factor * (1 - truth.diffuse_mass)

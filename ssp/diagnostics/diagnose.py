@@ -48,8 +48,10 @@ def diagnose(
     if spectrum.k == 0:
         raise ValueError("data is empty; a diagnosis needs at least one observation")
     prior._require_possible(spectrum)
-    sizes, stream = log_sizes(spectrum.n), Stream(check_rng(rng))
-    rows, singletons = [], []
+    sizes = log_sizes(spectrum.n)
+    stream = Stream(check_rng(rng))
+    rows = []
+    singletons = []
     with Progress(sizes.size, "sizes", progress) as bar:
         for size in sizes[::-1].tolist():
             spectrum = subsample(spectrum, size, stream)

@@ -64,7 +64,8 @@ class LimitMeasure(Result):
 
     def distance(self) -> float:
         """The largest gap to the truth's cdf: found on a grid, then refined at the best points."""
-        points, steps = self.truth.grid(self.base, _GRID), np.linspace(0, 1, _PIECES + 1)
+        points = self.truth.grid(self.base, _GRID)
+        steps = np.linspace(0, 1, _PIECES + 1)
         tails = [law.quantile([1e-9, 1e-4, 1 - 1e-4, 1 - 1e-9]) for _, law in self._laws()]
         points = np.concatenate([points, *tails])
         for _ in range(_REFINEMENTS):
@@ -86,7 +87,8 @@ def same_law(first: Any, second: Any) -> bool:
     """Whether two continuous laws have cdfs that agree to 1e-12 at the quantiles of both."""
     if first is second:
         return True
-    one, other = Distribution(first), Distribution(second)
+    one = Distribution(first)
+    other = Distribution(second)
     tails = 10.0 ** np.arange(-11, -1)
     for levels in ([0.3], np.concatenate([tails, np.linspace(0.02, 0.98, 49), 1 - tails])):
         points = np.append(one.quantile(levels), other.quantile(levels))

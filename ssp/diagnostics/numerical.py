@@ -54,7 +54,8 @@ def _limit_of_ratio(values: Floats, mass: Floats, rare: float) -> float | None:
 
 
 def _prob_new(path: TypicalPath, rare: float) -> float | None:
-    new, seen = path["prob_new"], path["seen_mass"]
+    new = path["prob_new"]
+    seen = path["seen_mass"]
     odds = _limit_of_ratio(new, seen, rare)
     if odds is None or (odds == 0 and is_levelling_off(new[-_SPAN:] / seen[-_SPAN:])):
         return None

@@ -52,7 +52,8 @@ class TypicalPath(Curves):
 
 def follow(prior: SpeciesSampling, truth: "Truth") -> TypicalPath:
     """Evaluate the rule at ever larger typical samples, until the prior refuses."""
-    sizes, rows = log_sizes(_LARGEST, PER_DECADE)[PER_DECADE:], []
+    sizes = log_sizes(_LARGEST, PER_DECADE)[PER_DECADE:]
+    rows = []
     smoothness: list[float] = []
     obstacle: ValueError | None = None
     for n in sizes.tolist():
@@ -93,7 +94,8 @@ def typical_sample(truth: "Truth", n: int) -> tuple[Spectrum, Spectrum]:
 def _atom_counts(truth: "Truth", draws: int) -> Spectrum:
     """Atoms that expect fewer than two draws share theirs out as singletons."""
     runs = truth.atom_runs
-    expected, species = draws * runs.masses / runs.widths, runs.widths
+    expected = draws * runs.masses / runs.widths
+    species = runs.widths
     expected, species = expected[expected >= 2], species[expected >= 2]
     if expected.size > _DISTINCT:
         span = np.log(expected / 2) / np.log(expected.max())
@@ -101,12 +103,14 @@ def _atom_counts(truth: "Truth", draws: int) -> Spectrum:
         totals = np.bincount(group, expected * species)
         species = np.bincount(group, species).astype(np.float64)
         expected = np.divide(totals, species, dtype=np.float64)
-    counts, species = np.floor(expected).astype(np.int64), species.astype(np.int64)
+    counts = np.floor(expected).astype(np.int64)
+    species = species.astype(np.int64)
     left = draws - int(counts @ species)
     # What rounding took from the heavy atoms goes back to the heaviest, not to new species.
     rounding = min(round(float((expected - counts) @ species)), left)
     if rounding:
         heaviest = counts.argmax()
-        counts, species = np.append(counts, counts[heaviest] + rounding), np.append(species, 1)
+        counts = np.append(counts, counts[heaviest] + rounding)
+        species = np.append(species, 1)
         species[heaviest] -= 1
     return Spectrum.tallied(np.append(counts, 1), np.append(species, left - rounding))

@@ -36,7 +36,8 @@ def good_turing(spectrum: Spectrum) -> float:
 
 def chao1(spectrum: Spectrum) -> float:
     """Chao's lower bound for the number of species, bias-corrected if there is no doubleton."""
-    n, once = spectrum.n, spectrum.singletons
+    n = spectrum.n
+    once = spectrum.singletons
     twice = int(spectrum.species[spectrum.counts == 2].sum())
     unseen = once**2 / (2 * twice) if twice else once * (once - 1) / 2
     return spectrum.k + (n - 1) / n * unseen
@@ -44,7 +45,8 @@ def chao1(spectrum: Spectrum) -> float:
 
 def fisher_alpha(spectrum: Spectrum) -> float:
     """The root of k = α log(1 + n / α), which is infinite if every species was seen once."""
-    n, k = spectrum.n, spectrum.k
+    n = spectrum.n
+    k = spectrum.k
     if k == n:
         return math.inf
 

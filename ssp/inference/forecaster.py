@@ -118,14 +118,16 @@ class Forecaster(Result):
         """The fewest further draws after which `prob_new` is at most 1 - `coverage`."""
         goal = 1 - check_number("coverage", coverage, 0, 1)
         most = MAX_SIZE - self.n - 1
-        low, high = -1, 0
+        low = -1
+        high = 0
         while (chance := self._prob_new(high)) > goal:
             if high == most:
                 raise InfeasibleError(
                     f"a coverage of {coverage} takes more than 2**53 draws, which reach"
                     f" {1 - chance:.4g}; ask for less"
                 )
-            low, high = high, min(16 * high or self.n, most)
+            low = high
+            high = min(16 * high or self.n, most)
         return _first_below(self._prob_new, goal, low, high)
 
     def check(self, fraction: float = 0.25, *, rng: Seed = None) -> Check:

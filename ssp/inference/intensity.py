@@ -68,7 +68,8 @@ def _priors() -> tuple[Floats, Floats]:
     middles = _GRID[1:] - _STEP / 2
     integral = _STEP * (np.greater.outer(_GRID, middles) * 1.0 - (middles < 0))
     apart = np.abs(np.subtract.outer(middles, middles))
-    means, covariances = [], []
+    means = []
+    covariances = []
     for shape in SHAPES:
         means.append(-integral @ (shape.slope + shape.bend * np.maximum(middles, _TREND_START)))
         slopes = shape.offset_sd**2 + shape.wander_sd**2 * np.exp(-apart / shape.wander_length)
@@ -79,7 +80,8 @@ def _priors() -> tuple[Floats, Floats]:
 def _cut_off(spectrum: Spectrum) -> int:
     """The first count that no species has, though any mixture of Poisson laws gives it to many."""
     most = int(_BIN_EDGES[-1])
-    species, counts = observed_spectrum(spectrum, most), np.arange(3, most + 1)
+    species = observed_spectrum(spectrum, most)
+    counts = np.arange(3, most + 1)
     # Cauchy and Schwarz bound each frequency from below by the two before it.
     least = species[1:-1] ** 2 / np.maximum(species[:-2], 1) * (counts - 1) / counts
     lost = (species[2:] == 0) & (species[:-2] >= species[1:-1]) & (least > _LOST)
@@ -126,7 +128,8 @@ def _find_mode(observed: Floats, chances: Floats, mean: Floats, covariance: Floa
     score, species, expected = state_at(coefficients)
     for _ in range(200):
         gradients = chances * species / expected[:, None]
-        spread, noise = gradients @ covariance, 1 / expected + _MISFIT**2
+        spread = gradients @ covariance
+        noise = 1 / expected + _MISFIT**2
         root = dpotrf(spread @ gradients.T + np.diag(noise), lower=True)[0]
         whiten = dtrtri(root, lower=True)[0]
         step = (

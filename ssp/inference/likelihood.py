@@ -14,7 +14,8 @@ from ssp_core.special import log_poch, log_poch_ratio
 Values = dict[str, float]
 
 # A parameter that is searched inside another must reach further, to follow a ridge to its end.
-_OUTER_REACH, _INNER_REACH = 80, 170
+_OUTER_REACH = 80
+_INNER_REACH = 170
 
 
 class Point(NamedTuple):
@@ -26,8 +27,10 @@ class Likelihood:
     """The log EPPF, less a constant. Parameters are maximized one inside another."""
 
     def __init__(self, space: ParameterSpace, spectrum: Spectrum) -> None:
-        self.space, self.spectrum = space, spectrum
-        self.n, self.k = spectrum.n, spectrum.k
+        self.space = space
+        self.spectrum = spectrum
+        self.n = spectrum.n
+        self.k = spectrum.k
         # The last entry takes off the scale of `log_scaled_v`.
         self._sizes = np.append(spectrum.counts, self.n - self.k + 1.0)
         self._species = np.append(spectrum.species, -1.0)
@@ -77,7 +80,8 @@ class Likelihood:
         edges: Values = {}
         for name in self.space.parameters:
             profile = Profile(self, name, values)
-            top, axis = profile.top(), profile.axis
+            top = profile.top()
+            axis = profile.axis
             if top in axis.ends:
                 edges[name] = axis.high if top == axis.ends[1] else axis.low + axis.whole
             values = values | {name: profile.point(top).values[name]}
@@ -86,7 +90,8 @@ class Likelihood:
     def interval(self, name: str, drop: float) -> tuple[float, float]:
         """The values whose profile lies within `drop` of the maximum."""
         profile = Profile(self, name, {})
-        top, axis = profile.top(), profile.axis
+        top = profile.top()
+        axis = profile.axis
         height = profile.curve(top) - drop
         left, right = (crossing(profile.curve, top, end, height, 1e-8) for end in axis.ends)
         low = axis.low + axis.whole if left == axis.ends[0] else axis.value(left)
@@ -101,7 +106,8 @@ class Profile:
 
     def __init__(self, likelihood: Likelihood, name: str, fixed: Values) -> None:
         self.axis = likelihood.axis(name, fixed)
-        self._likelihood, self._name = likelihood, name
+        self._likelihood = likelihood
+        self._name = name
         self._at = cache(lambda value: likelihood.best(fixed | {name: value}))
         self.curve: Curve = cache(self._joined if self.axis.whole else self._height)
 
@@ -115,7 +121,8 @@ class Profile:
         return height + part * (self._at(int(below) + 1).height - height) if part else height
 
     def top(self) -> float:
-        likelihood, ends = self._likelihood, self.axis.ends
+        likelihood = self._likelihood
+        ends = self.axis.ends
         start = likelihood.start(self.axis)
         top = climb(self.curve, likelihood.guesses.get(self._name, start), ends, likelihood.noise)
         if top is None:

@@ -16,7 +16,11 @@ from ssp.support.limits import MAX_SIZE
 from ssp.support.text import quoted
 
 # What `Cells.parsed` gives for a cell that is not a count.
-BLANK, TEXT, MISSING, INVALID, AMBIGUOUS = -1, -2, -3, -4, -5
+BLANK = -1
+TEXT = -2
+MISSING = -3
+INVALID = -4
+AMBIGUOUS = -5
 
 END_OF_FILE = "\x1a"  # as DOS programs mark it
 _LONGEST_NUMBER = 400  # characters; a double needs no more
@@ -103,7 +107,8 @@ def _value(text: str, decimal_mark: str | None) -> Decimal | None:
 def _decimal_mark(texts: list[str]) -> str | None:
     """The mark, if a number that can be read only one way shows it."""
     for text in filter(is_number, texts):
-        grouped, decimal = _GROUPED.fullmatch(text), _DECIMAL.fullmatch(text)
+        grouped = _GROUPED.fullmatch(text)
+        decimal = _DECIMAL.fullmatch(text)
         if grouped and not decimal and grouped[1] in ".,":
             return "." if grouped[1] == "," else ","
         if not (grouped and decimal) and (mark := re.search("[.,]", text)):

@@ -83,20 +83,23 @@ def read_each(path: Source | Table, options: Options) -> SamplesOrErrors:
     """Each sample, or what is wrong with it. Some samples may be empty, but not all."""
     with open_table(path, options) as table:
         reading = read_table(table, options)
-    phrase, samples = reading.phrase, reading.samples
+    phrase = reading.phrase
+    samples = reading.samples
     if "" in samples:
         samples = {sample_name(path): samples[""]}
     elif options.pool:
         pooled = Tally()
         for tally in good_samples(samples).values():
             pooled += tally
-        phrase, samples = f"{phrase}, pooled over {len(samples):,} samples", {"pooled": pooled}
+        phrase = f"{phrase}, pooled over {len(samples):,} samples"
+        samples = {"pooled": pooled}
     tallies = [tally for tally in samples.values() if isinstance(tally, Tally)]
     if not any(tally.n for tally in tallies):
         good_samples(samples)
         raise ValueError("the file is empty of individuals: every count is zero or unlabelled")
     for tally in tallies:
-        tally.reading, tally.notes = phrase, tuple(table.notes)
+        tally.reading = phrase
+        tally.notes = tuple(table.notes)
     return samples
 
 

@@ -62,7 +62,8 @@ class _RowClassifier:
     """Compares a row with the later half of the rows, which is taken to be data."""
 
     def __init__(self, rows: list[Row], options: Options) -> None:
-        self.rows, self.options = rows, options
+        self.rows = rows
+        self.options = options
         filled = [row for row in rows if row and not is_comment(row[0])]
         body = filled[len(filled) // 2 :] or [[""]]
         columns = zip_longest(*(row[:_JUDGED] for row in body), fillvalue="")
@@ -124,7 +125,8 @@ class _RowClassifier:
 
     def lacks_corner(self, i: int) -> bool:
         """R's write.table leaves the column of row names out of the header."""
-        row, below = self.rows[i], self._below(i)
+        row = self.rows[i]
+        below = self._below(i)
         if not row[0] or {len(other) for other in below} != {len(row) + 1}:
             return False
         distinct = len({other[0] for other in below}) == len(below)

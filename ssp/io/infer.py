@@ -68,10 +68,8 @@ def _named_columns(
         raise ValueError("the label, count and sample columns must differ")
     if format in ("counts", "histogram") and len(table.content) == 2 and len(given) == 1:
         other = next(column for column in table.content if column not in given)
-        label, counted = (
-            (other if label is None else label),
-            (other if counted is None else counted),
-        )
+        label = other if label is None else label
+        counted = other if counted is None else counted
     if label is None:
         if counted is None or sample is not None or format == "histogram":
             raise ValueError(f"name the species with {option('label_column')}; {table.choices()}")
@@ -122,7 +120,8 @@ def _two_columns(table: Table, format: str | None, left: int, right: int) -> Rea
         left, right = right, left
     if format == "counts":
         return read_counts(table, left, right, None)
-    label, counted = table.names[left], table.names[right]
+    label = table.names[left]
+    counted = table.names[right]
     if not table.is_numeric(right) and not words.names_counts(counted):
         refuse_long(table, "neither column holds counts")
     if table.is_numeric(left) and not words.names_species(label):

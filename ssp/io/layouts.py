@@ -67,14 +67,17 @@ def _texts(table: Table, column: int) -> Tally:
     labels, counts, last = table.distinct(column)
     if table.width > 1 and names_total(last) and labels[-1] == last and counts[-1] == 1:
         table.note(f"The last row, {quoted(last)}, was left out as a total.")
-        labels, counts = labels[:-1], counts[:-1]
+        labels = labels[:-1]
+        counts = counts[:-1]
     name = table.names[column]
     if table.width > 1 and name and not is_number(name) and (repeats := labels == name).any():
         table.note(f"Rows that repeat the header, {quoted(name)}, were left out.")
-        labels, counts = labels[~repeats], counts[~repeats]
+        labels = labels[~repeats]
+        counts = counts[~repeats]
     if (blank := labels == "").any():
         table.note(f"Rows with a blank label were left out ({counts[blank].sum():,} in all).")
-        labels, counts = labels[~blank], counts[~blank]
+        labels = labels[~blank]
+        counts = counts[~blank]
     _check_labels(table, labels)
     if table.is_numeric(column) and (odd := [label for label in labels if not is_number(label)]):
         table.note(f"Among numbers, text was counted as labels: {listed(odd, 3)}.")
@@ -119,7 +122,8 @@ def read_counts(table: Table, label: int, counted: int | None, sample: int | Non
         phrase = f"labels in {table.describe(label)} and counts in {table.describe(counted)}"
         counts = cells.columns([1]).counts()
         rows = data_rows(table, cells, 0, counts)
-        cells, counts = cells.rows(rows), counts[rows, 0]
+        cells = cells.rows(rows)
+        counts = counts[rows, 0]
     labels, kept = species_labels(table, cells.labels(0), counts)
     counts = counts[kept]
     if sample is not None:

@@ -52,15 +52,18 @@ def load_matrix(table: Table, label: int | None, named: bool = True) -> Matrix:
     else:
         if skipped := _margins(table, cells.labels(label), range(len(cells)), "Rows"):
             data = np.delete(np.arange(len(cells)), skipped)
-            cells, counts = cells.rows(data), counts[data]
+            cells = cells.rows(data)
+            counts = counts[data]
         rest = data_rows(table, cells, label, counts)
-        cells, counts = cells.rows(rest), counts[rest]
+        cells = cells.rows(rest)
+        counts = counts[rest]
         rows = cells.labels(label)
     names = [table.names[i] or f"column {i + 1}" for i in others]
     kept = _counted_columns(table, counts, others)
     skipped = _margins(table, names, kept, "Columns")
     kept = data_columns(table, counts, [i for i in kept if i not in skipped], names)
-    counts, names = counts[:, kept] if len(kept) < len(others) else counts, [names[i] for i in kept]
+    counts = counts[:, kept] if len(kept) < len(others) else counts
+    names = [names[i] for i in kept]
     if (blanks := (counts == BLANK).nonzero())[0].size:
         table.note(f"Blank cells were read as zero ({blanks[0].size:,} in all).")
         counts[blanks] = 0
@@ -118,7 +121,8 @@ def _counted_columns(table: Table, counts: Ints, columns: list[int]) -> list[int
     texts, blanks, missing = ((counts == code).sum(axis=0) for code in (TEXT, BLANK, MISSING))
     wordy = texts > counts.shape[0] - (texts + blanks + missing)
     blank = blanks == counts.shape[0]
-    kept, skipped = [], []
+    kept = []
+    skipped = []
     for i, name in enumerate(table.names[column] for column in columns):
         expected = (wordy[i] or blank[i]) and words.names_lineage(name)
         if wordy[i] and not expected:

@@ -84,7 +84,8 @@ def refuse_matrix(table: Table) -> NoReturn:
 
 def ambiguity(problem: str, ending: str = "", **formats: Callable[[], Reading]) -> ValueError:
     """An error that shows what each format gives; or their own, if it is the same for all."""
-    outcomes, failures = [], []
+    outcomes = []
+    failures = []
     for format, read in formats.items():
         try:
             tally = cast(Tally, read().samples[""])

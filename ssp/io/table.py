@@ -60,7 +60,8 @@ class Table(ABC):
     def load(self, columns: Sequence[int]) -> Cells:
         """Every row's cells in these columns."""
         code_of: dict[Any, int] = defaultdict(itertools.count().__next__)
-        lines, blocks = [np.empty(0, np.int64)], [np.empty((0, len(columns)), np.int32)]
+        lines = [np.empty(0, np.int64)]
+        blocks = [np.empty((0, len(columns)), np.int32)]
         size = 0
         for numbers, cells in self.chunks(columns):
             size += len(numbers) * len(columns)

@@ -70,7 +70,8 @@ class LogRatios:
     """log V(n, k + 1) / V(n, k) by k, tabulated once for all chains, as far as any has gone."""
 
     def __init__(self, prior: Gibbs, n: int) -> None:
-        self._prior, self._n = prior, n
+        self._prior = prior
+        self._n = n
         self._table = np.full(1, -np.inf)
         self._lock = threading.Lock()
 
@@ -91,7 +92,10 @@ class Sampler:
     """Chains on the standardized points `z`, taken in the random `order`."""
 
     def __init__(self, z: Floats, order: Ints, prior: Gibbs, model: Model) -> None:
-        self._n, self._order, self._prior, self._model = len(z), order, prior, model
+        self._n = len(z)
+        self._order = order
+        self._prior = prior
+        self._model = model
         self._columns = as_columns(z[order])
         self._ratios = LogRatios(prior, self._n)
 
@@ -131,7 +135,8 @@ class Sampler:
 
         Chains start in turn from one cluster and from many, so that their agreement counts.
         """
-        stages, d = [self._n], len(self._columns)
+        stages = [self._n]
+        d = len(self._columns)
         while stages[-1] > _FIRST_POINTS * d:
             stages.append(stages[-1] // 4)
         points = stages.pop()

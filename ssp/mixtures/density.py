@@ -19,7 +19,8 @@ from ssp_core.variates import Stream
 BAND_DRAWS = 2000
 # The unseen mass is drawn exactly over _CELLS equal parts of the base measure. The heaviest
 # _ATOMS parts become clusters; the light ones are base_weights out as the base itself.
-_CELLS, _ATOMS = 128, 24
+_CELLS = 128
+_ATOMS = 24
 # One task's multiplications; and the points that the compiled code takes at once.
 _TASK_WORK = 1 << 26
 _LANES = 32
@@ -70,8 +71,11 @@ class Densities:
 
     def mean_logs(self, z: Floats) -> Floats:
         """Each log density's mean over the points, in memory that follows neither count."""
-        rows, bounds, new = self.mixtures.rows, self.mixtures.bounds, self.log_new_cluster(z)
-        step, means = max(_TASK_WORK // (64 * len(z) * rows.shape[1]), 1), []
+        rows = self.mixtures.rows
+        bounds = self.mixtures.bounds
+        new = self.log_new_cluster(z)
+        step = max(_TASK_WORK // (64 * len(z) * rows.shape[1]), 1)
+        means = []
         for start in range(0, len(self.mixtures), step):
             seen = replace(self.mixtures, bounds=bounds[start : start + step + 1]).log_densities(z)
             unseen = log_of(self.base_weights[start : start + step, None]) + new
@@ -85,7 +89,9 @@ def random_densities(
     """Draw the mixing measure itself: the clusters' weights, and the clusters not yet seen."""
     chosen = spaced(len(draws.clusters), BAND_DRAWS)
     counts = draws.clusters.lengths[chosen]
-    rows, lengths, base_weights = [], [], []
+    rows = []
+    lengths = []
+    base_weights = []
     for k in np.unique(counts).tolist():
         alike = chosen[counts == k]
         components, light = _draw_measures(alike, k, draws, prior, generator)
@@ -103,7 +109,8 @@ def _draw_measures(
     alike: Ints, k: int, draws: Draws, prior: Gibbs, generator: Generator
 ) -> tuple[Floats, Floats]:
     """For draws with k clusters each: components, (draws, k + _ATOMS, width), and the mass left."""
-    size, n = len(alike), len(draws.order)
+    size = len(alike)
+    n = len(draws.order)
     rows = draws.clusters.rows_of(alike).reshape(size, k)
     seen, unseen = prior.draw_unseen(n, k, np.full(_CELLS, 1 / _CELLS), size, generator)
     unseen = np.sort(unseen, axis=1)

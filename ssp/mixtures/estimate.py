@@ -24,7 +24,8 @@ from ssp_core.mixture.estimate import count_together, reassign
 from ssp_core.mixture.kernel import LOG_WEIGHT
 
 # The labels or overlaps that a search reads in a pass, and the most overlaps that it may hold.
-_SEARCHED, _OVERLAPS = 1 << 19, 1 << 26
+_SEARCHED = 1 << 19
+_OVERLAPS = 1 << 26
 _PASSES = 20
 _MOST_STARTS = 16
 _SETTLED = 5000  # a search ends once a pass moves at most one point in this many
@@ -40,7 +41,8 @@ class Estimate:
 
 
 def estimate_partition(draws: Draws, workers: int) -> Estimate:
-    n, lengths = len(draws.order), draws.clusters.lengths[draws.kept]
+    n = len(draws.order)
+    lengths = draws.clusters.lengths[draws.kept]
     overlaps = int(lengths.max()) ** 2
     cost = max(n, overlaps // 4)  # of one partition
     count = min(len(lengths), max(_SEARCHED // cost, FEWEST_PARTITIONS))
@@ -67,7 +69,8 @@ def _shares(draws: Draws, searched: Ints, overlaps: np.ndarray) -> Mixtures:
     rows = draws.clusters.rows_of(searched)
     few = spaced(len(searched), min(len(searched), _PREDICTING_DRAWS))
     among = np.isin(rows, draws.clusters.rows_of(searched[few]))
-    rows, overlaps = rows[among], overlaps[among]
+    rows = rows[among]
+    overlaps = overlaps[among]
     label, where = np.nonzero(overlaps.T)
     components = draws.clusters.rows[rows[where]]
     components[:, LOG_WEIGHT] += np.log(overlaps[where, label] / draws.sizes[rows[where]])
@@ -83,7 +86,8 @@ class _Search:
     """An estimate with no more clusters than the largest sampled partition."""
 
     def __init__(self, partitions: np.ndarray, lengths: Ints) -> None:
-        self._partitions, self._offsets = partitions, np.cumsum(lengths) - lengths
+        self._partitions = partitions
+        self._offsets = np.cumsum(lengths) - lengths
         self._steps = np.diff(_entropy(np.arange(len(partitions) + 2)))
         self.labels = np.full(len(partitions), -1, np.int32)
         self.sizes = np.zeros(lengths.max(), np.int32)
@@ -110,7 +114,8 @@ class _Search:
         return _entropy(sizes) - 2 * _entropy(overlaps).sum(axis=0) / len(self._offsets)
 
     def _place(self, points: Ints, sizes: np.ndarray) -> int:
-        step, moved = max(_OVERLAPS // (len(self._offsets) * len(sizes)), 1), 0
+        step = max(_OVERLAPS // (len(self._offsets) * len(sizes)), 1)
+        moved = 0
         fixed = (self._steps, self.labels, sizes, self.overlaps)
         for start in range(0, len(points), step):
             checkpoint()
@@ -120,15 +125,19 @@ class _Search:
     def _merge(self) -> bool:
         """Join each cluster to the one that it most often meets, where that lowers the loss."""
         used = np.flatnonzero(self.sizes)
-        sizes, overlaps = self.sizes[used], self.overlaps[:, used]
+        sizes = self.sizes[used]
+        overlaps = self.overlaps[:, used]
         profiles = (overlaps / sizes).astype(np.float32)
         affinity = profiles.T @ profiles
         np.fill_diagonal(affinity, -1)
-        partners, costs = affinity.argmax(axis=1), self._costs(sizes, overlaps)
+        partners = affinity.argmax(axis=1)
+        costs = self._costs(sizes, overlaps)
         joined = self._costs(sizes + sizes[partners], overlaps + overlaps[:, partners])
-        savings, touched = costs + costs[partners] - joined, set[int]()
+        savings = costs + costs[partners] - joined
+        touched = set[int]()
         for i in np.argsort(-savings)[: np.count_nonzero(savings > 1e-9)]:
-            leaving, staying = used[i], used[partners[i]]
+            leaving = used[i]
+            staying = used[partners[i]]
             if leaving != staying and touched.isdisjoint((leaving, staying)):
                 touched.update((leaving, staying))
                 self.labels[self.labels == leaving] = staying

@@ -66,8 +66,10 @@ def fit_mixture(
     [0, 0, 0, 0, 1, 1, 1, 1]
     """
     _check_types(prior, kernel)
-    draws, burn = check_size("draws", draws, 1), check_size("burn", burn)
-    chains, workers = check_size("chains", chains, 1, 10_000), count_workers(workers)
+    draws = check_size("draws", draws, 1)
+    burn = check_size("burn", burn)
+    chains = check_size("chains", chains, 1, 10_000)
+    workers = count_workers(workers)
     sample = Sample.of(x)
     MAX_MIXTURE_POINTS.check(sample.n, "fit a subsample")
     visits = chains * (draws + burn) * max(sample.n, _SWEEP_OVERHEAD)

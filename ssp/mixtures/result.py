@@ -105,7 +105,8 @@ class MixtureFit(TableResult):
         """
         tail = (1 - check_number("level", level, 0, 1 - 2 / BAND_DRAWS, "(]")) / 2
         z, shape, finite = self._standardize(x)
-        densities, log_volume = self._random, self._model.units.log_volume
+        densities = self._random
+        log_volume = self._model.units.log_volume
 
         def limits(points: Floats) -> Floats:
             return np.quantile(np.exp(densities.logs(points) - log_volume), [tail, 1 - tail], 0)

@@ -61,7 +61,8 @@ def _normal_scores(values: np.ndarray) -> Floats:
 
 def _variances(scores: Floats) -> tuple[float, float]:
     """The variance within chains, and the estimate that counts the gaps between them too."""
-    within, length = scores.var(axis=1, ddof=1).mean(), scores.shape[1]
+    within = scores.var(axis=1, ddof=1).mean()
+    length = scores.shape[1]
     return within, within * (length - 1) / length + scores.mean(axis=1).var(ddof=1)
 
 

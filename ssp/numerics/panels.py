@@ -109,7 +109,9 @@ def _interpolate(
 
 def _cross_check(panels: Panels, probes: Floats, values: Floats) -> None:
     index, inside = panels.find(probes)
-    index, probes, values = index[inside], probes[inside], values[inside]
+    index = index[inside]
+    probes = probes[inside]
+    values = values[inside]
     gaps = np.abs(panels.at(index, probes) - values)
     np.maximum.at(panels.misses, index, np.where(np.isnan(gaps), np.inf, gaps))
     np.maximum.at(panels.tops, index, np.where(np.isfinite(values), values, -np.inf))

@@ -49,7 +49,8 @@ def peak(curve: Curve, start: float, ends: tuple[float, float], noise: float = 0
     """Where a curve with one peak is highest: an end, if it never falls by more than `noise`."""
     from scipy.optimize import brent
 
-    behind, here = start, min(start + 1, ends[1])
+    behind = start
+    here = min(start + 1, ends[1])
     if curve(here) < curve(behind):
         behind, here = here, behind
     while True:
@@ -61,7 +62,8 @@ def peak(curve: Curve, start: float, ends: tuple[float, float], noise: float = 0
                 return ahead
         if curve(ahead) < curve(here) - noise:
             break
-        behind, here = here, ahead
+        behind = here
+        here = ahead
     if curve(here) <= curve(behind):  # level on top: the peak, if any, lies between the two
         here = (behind + here) / 2
     if curve(here) > max(curve(behind), curve(ahead)):
@@ -83,7 +85,8 @@ def climb(curve: Curve, z: float, ends: tuple[float, float], noise: float = 0) -
     for count in range(_NEWTON_STEPS):
         if not ends[0] + _STEP < z < ends[1] - _STEP:
             return None
-        left, right = curve(z - _STEP) - curve(z), curve(z + _STEP) - curve(z)
+        left = curve(z - _STEP) - curve(z)
+        right = curve(z + _STEP) - curve(z)
         if left + right >= -noise:
             return None
         step = _STEP * (left - right) / (2 * (left + right))
@@ -91,7 +94,8 @@ def climb(curve: Curve, z: float, ends: tuple[float, float], noise: float = 0) -
             return z + step
         if count > 1 and abs(step) > 0.8 * last:  # steps that do not shrink head for an end
             return None
-        z, last = z + max(min(step, 2), -2), abs(step)
+        z = z + max(min(step, 2), -2)
+        last = abs(step)
     return None
 
 

@@ -29,7 +29,8 @@ def plot_counts(
     forecaster: "Forecaster", fits: "Sequence[Fit]", m: float | None, ax: OptionalAxes
 ) -> Figure:
     """The curve of `forecaster` over m more draws, beside the spectra of `fits`."""
-    n, k = forecaster.n, forecaster.k
+    n = forecaster.n
+    k = forecaster.k
     m = min(2 * n, MAX_SIZE) if m is None else check_size("m", m, 1)
     figure, panels = new_figure(1, 2, title=f"{n:,} draws of {k:,} species", ax=ax)
     _accumulation(panels[0], forecaster, m)
@@ -39,7 +40,8 @@ def plot_counts(
 
 
 def _accumulation(ax: "Axes", forecaster: "Forecaster", m: int) -> None:
-    n, k = forecaster.n, forecaster.k
+    n = forecaster.n
+    k = forecaster.k
     long = m > _LINEAR_UP_TO * n
     sizes = np.unique(np.append(np.geomspace(1, n, 40), np.linspace(1, n, 40)).round()).clip(1, n)
     seen = [rarefaction(forecaster.spectrum, int(size)) for size in sizes]
@@ -60,7 +62,8 @@ def _accumulation(ax: "Axes", forecaster: "Forecaster", m: int) -> None:
 
 def _spectra(ax: "Axes", spectrum: Spectrum, fits: "Sequence[Fit]") -> None:
     most = int(np.clip(spectrum.counts[-1], 3, _COUNTS_SHOWN))
-    counts, observed = np.arange(1, most + 1), observed_spectrum(spectrum, most)
+    counts = np.arange(1, most + 1)
+    observed = observed_spectrum(spectrum, most)
     ax.plot(counts, observed, "o", color=INK, markersize=3, label="observed", zorder=3)
     for fit, dashes in zip(fits, cycle(_DASHES)):
         if fit.has_estimate and fit.k > 1:

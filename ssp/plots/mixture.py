@@ -34,7 +34,8 @@ def plot_mixture(mix: "MixtureFit", ax: "Axes | None" = None) -> Figure:
 
 
 def _draw_line(ax: "Axes", mix: "MixtureFit") -> None:
-    x, (low, high) = mix.data[:, 0], _window(mix)[0]
+    x = mix.data[:, 0]
+    (low, high) = _window(mix)[0]
     # Quantiles put grid points on peaks that an even grid would step over.
     grid = np.union1d(np.linspace(low, high, 300), np.quantile(x, np.linspace(0, 1, 101)))
     grid = grid[(grid >= low) & (grid <= high)]
@@ -69,7 +70,8 @@ def _draw_plane(ax: "Axes", mix: "MixtureFit") -> None:
 def _window(mix: "MixtureFit") -> Floats:
     """The limits of each column, which leave out far outliers."""
     points = bulk(mix.data)
-    low, high = points.min(axis=0), points.max(axis=0)
+    low = points.min(axis=0)
+    high = points.max(axis=0)
     margin = np.where(high > low, 0.1 * (high - low), 1 + 1e-6 * np.abs(high))
     return np.column_stack([low - margin, high + margin])
 
@@ -87,7 +89,8 @@ def _marks(mix: "MixtureFit") -> tuple[Floats, np.ndarray]:
 
 
 def _draw_trace(ax: "Axes", mix: "MixtureFit", name: str, meaning: str) -> None:
-    trace, rhat = mix.traces[name], mix.rhat[name]
+    trace = mix.traces[name]
+    rhat = mix.rhat[name]
     shown = spaced(trace.shape[1], min(trace.shape[1], 500))
     ax.plot(shown + 1, trace[:, shown].T, linewidth=0.5, alpha=0.7)
     ax.locator_params(axis="y", integer=trace.dtype.kind == "i")

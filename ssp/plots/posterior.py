@@ -19,12 +19,14 @@ _TAIL = 0.005
 
 
 def plot_posterior(post: Posterior, level: float, rng: Seed, ax: "Axes | None") -> Figure:
-    level, base = check_number("level", level, 0, 1), post.prior._require_base()
+    level = check_number("level", level, 0, 1)
+    base = post.prior._require_base()
     post.cdf(0)  # raises unless the values are numbers
     data = post.data
     values = data.values.astype(np.float64)
     order = np.argsort(values)
-    values, shares = values[order], np.cumsum(data.counts[order]) / max(post.n, 1)
+    values = values[order]
+    shares = np.cumsum(data.counts[order]) / max(post.n, 1)
     x = _points(values, shares, base.quantile([_TAIL, 1 - _TAIL]))
     try:
         band = post.band(x, level, draws=max(2000, round(50 / (1 - level))), rng=rng)

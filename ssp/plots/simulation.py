@@ -28,7 +28,8 @@ def plot_runs(runs: Mapping[str, Run], names: Sequence[str] | None, ax: Optional
     elif ax is not None:
         names = ["prob_new"]
     elif any(run.posterior_cdf is not None for run in runs.values()):
-        names, extra = _WITH_BASE, [partial(_draw_cdfs, runs)]
+        names = _WITH_BASE
+        extra = [partial(_draw_cdfs, runs)]
     title = f"Samples from {first.truth}"
     if len(runs) == 1:
         title = f"{first.prior!r}\nis {first.verdict.headline} at {first.truth}"
@@ -51,14 +52,16 @@ def _mark_exhaustion(runs: Mapping[str, Run], panels: Sequence["Axes"]) -> None:
             start = run.exhausted_at[run.exhausted_at > 0].min()
             for ax in panels:
                 ax.axvline(start, color=color, linewidth=0.8, linestyle=":")
-                frame, text = ax.get_xaxis_transform(), "out of species"
+                frame = ax.get_xaxis_transform()
+                text = "out of species"
                 ax.text(1.2 * start, 0.03, text, color=color, size=8, rotation=90, transform=frame)
 
 
 def _draw_cdfs(runs: Mapping[str, Run], ax: "Axes") -> None:
     for run, color in zip(runs.values(), cycle(style.COLORS)):
         if run.posterior_cdf is not None:
-            median, base = np.median(run.posterior_cdf, axis=0), run.prior.base
+            median = np.median(run.posterior_cdf, axis=0)
+            base = run.prior.base
             ax.plot(run.grid, median, color=color, linewidth=2.5)
     x = cdf_window(run.truth, base)
     ax.plot(x, run.truth.cdf(x), color=style.INK, linewidth=1, label="truth")

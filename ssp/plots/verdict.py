@@ -35,7 +35,8 @@ def _draw_path(ax: "Axes", verdict: Verdict) -> None:
     for (name, width), color in zip(widths.items(), style.COLORS, strict=False):
         values = path.S_n if name == "S_n" else path[name]
         if values.any():
-            sizes, marker = path.n[: values.size], "o" if values.size == 1 else None
+            sizes = path.n[: values.size]
+            marker = "o" if values.size == 1 else None
             ax.plot(
                 sizes, values, color=color, linewidth=width, marker=marker, label=QUANTITIES[name]
             )
@@ -56,7 +57,8 @@ def cdf_window(truth: Truth, base: Any) -> Floats:
     # A heavy tail must not squeeze the rest into a corner.
     ends = marks[np.searchsorted(truth.cdf(marks[:-1]), [0.1, 0.9])]
     bulk = np.append(ends, Distribution(base).quantile([0.1, 0.9]))
-    low, high = max(marks[0], bulk.min() - np.ptp(bulk)), min(marks[-1], bulk.max() + np.ptp(bulk))
+    low = max(marks[0], bulk.min() - np.ptp(bulk))
+    high = min(marks[-1], bulk.max() + np.ptp(bulk))
     margin = (high - low) / 20
     even = np.linspace(low - margin, high + margin, 600)
     return np.union1d(marks[(marks >= low) & (marks <= high)], even)

@@ -56,7 +56,8 @@ class _Schedule:
             return np.divide(rates, totals[:-1], np.zeros(rates.size), where=rates > 0)
 
     def __call__(self, stop: int, most_species: float = np.inf) -> tuple[Ints, Floats]:
-        draws, odds = [self._draws], [self._odds]
+        draws = [self._draws]
+        odds = [self._odds]
         species = self._draws.size
         try:
             while self._planned < stop and species < most_species:

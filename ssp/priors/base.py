@@ -140,7 +140,8 @@ class SpeciesSampling(Prior):
 
     def sample(self, n: float, *, rng: Seed = None, progress: bool = True) -> Floats:
         """The values X_1, ..., X_n."""
-        base, generator = self._require_base(), check_rng(rng)
+        base = self._require_base()
+        generator = check_rng(rng)
         labels = self.sample_labels(n, rng=generator, progress=progress)
         return base.sample(int(labels.max(initial=-1)) + 1, generator)[labels]
 

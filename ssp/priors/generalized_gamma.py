@@ -86,7 +86,8 @@ class GeneralizedGammaFormulas(Gibbs):
     def draw_unseen(
         self, n: int, k: int, base_masses: Floats, size: int, generator: Generator
     ) -> tuple[Floats, Floats]:
-        clocks, stream = self._draw_clocks(n, k, size, generator), Stream(generator)
+        clocks = self._draw_clocks(n, k, size, generator)
+        stream = Stream(generator)
         logs = log_generalized_gamma(self.discount, clocks, base_masses, stream)
         return share_with_seen(self._seen_weight(n, k), logs, stream)
 
@@ -174,7 +175,8 @@ class NormalizedGeneralizedGamma(GeneralizedGammaFormulas):
         >>> NormalizedGeneralizedGamma.from_levy(0.5, 0, 3)
         PitmanYor(discount=0.5, concentration=0)
         """
-        a, b = check_number("a", a, 0, 1, "[)"), check_number("b", b, 0, ends="[)")
+        a = check_number("a", a, 0, 1, "[)")
+        b = check_number("b", b, 0, ends="[)")
         c = check_number("c", c, 0)
         if a == b == 0:
             raise ValueError("a and b cannot both be 0: the jumps would have an infinite sum")

@@ -64,7 +64,9 @@ class Gnedin(RandomConcentration):
         return tabulate_counts(-1, log_pmf, 1, math.inf, HIGHEST**-gamma / math.gamma(1 - gamma))
 
     def log_scaled_v(self, n: int, k: int) -> float:
-        gamma, births, repeats = self.gamma, k - 1, n - k
+        gamma = self.gamma
+        births = k - 1
+        repeats = n - k
         return (
             math.log1p(repeats)
             - log_poch_ratio(1, births, repeats)

@@ -63,7 +63,8 @@ class Law(TableResult):
         return math.sqrt(self.var())
 
     def _possible(self, k: ArrayLike) -> tuple[np.ndarray, Ints]:
-        points, (low, high) = check_points("k", k), self.support()
+        points = check_points("k", k)
+        (low, high) = self.support()
         possible = (points >= low) & (points <= high) & (points == np.floor(points))
         return possible, points[possible].astype(np.int64)
 
@@ -83,7 +84,8 @@ class Law(TableResult):
 
     def cdf(self, k: ArrayLike) -> Any:
         """The probability of at most k."""
-        points, (low, high) = np.floor(check_points("k", k)), self.support()
+        points = np.floor(check_points("k", k))
+        (low, high) = self.support()
         between = (points >= low) & (points < high)
         values = np.array(points >= high, dtype=np.float64)
         values[between] = np.clip(self._cdf(points[between].astype(np.int64)), 0, 1)
@@ -94,7 +96,8 @@ class Law(TableResult):
         p = check_number("p", p, 0, 1)
         low, high = self.support()
         # Cantelli's inequality brackets the answer; the factor allows for approximate moments.
-        mean, reach = self.mean(), 2 * self.std() / math.sqrt(min(p, 1 - p)) + 1
+        mean = self.mean()
+        reach = 2 * self.std() / math.sqrt(min(p, 1 - p)) + 1
         low = max(low, math.floor(mean - reach))
         high = min(high, math.ceil(mean + reach))
         return first_true(lambda k: self._cdf(np.array([k]))[0] >= p * (1 - 1e-12), low, high)
@@ -233,7 +236,8 @@ def _matched_cdf(k: Ints, mean: Floats, variance: Floats) -> Floats:
 
     values = np.where(k >= 0, 1.0, 0.0)
     todo = (k >= 0) & (mean > 0)
-    j, mean = k[todo].astype(np.float64), mean[todo]
+    j = k[todo].astype(np.float64)
+    mean = mean[todo]
     variance = np.maximum(variance[todo], 1e-30 * mean)
     excess = variance / mean - 1
     size = mean / np.maximum(np.abs(excess), 1e-300)

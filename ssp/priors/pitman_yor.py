@@ -48,7 +48,8 @@ def log_prob_new(s: float, seen: Any, unseen: Any, m: Any) -> Any:
 def new_species_variance(s: float, seen: Any, unseen: Any, m: int) -> Any:
     """Their variance. The closed form cancels, so this sums each draw's positive share of it."""
     steps, weights = summation_nodes(m, 2 * abs(s))
-    seen, unseen = np.expand_dims(seen, -1), np.expand_dims(unseen, -1)
+    seen = np.expand_dims(seen, -1)
+    unseen = np.expand_dims(unseen, -1)
     log_new = log_prob_new(s, seen, unseen, steps)
     log_spread = log_poch_ratio(seen + unseen + steps + 1, 2 * s, m - 1 - steps)
     return (np.exp(log_new + log_spread) * -np.expm1(log_new)) @ weights

@@ -64,7 +64,8 @@ class PoissonKingman(SpeciesSampling):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_callable("levy", self.levy)
-        density, twin = Density.of(self.levy), Density.of(self.levy, cautious=True)
+        density = Density.of(self.levy)
+        twin = Density.of(self.levy, cautious=True)
         set_fields(self, _density=density, _twin=density if density.matches(twin) else twin)
         self._latent(Spectrum.of(ONE_DRAW))
 
@@ -83,7 +84,8 @@ class PoissonKingman(SpeciesSampling):
         return latent
 
     def _log_eppf(self, spectrum: Spectrum) -> float:
-        largest, others = int(spectrum.counts[-1]), spectrum.species.copy()
+        largest = int(spectrum.counts[-1])
+        others = spectrum.species.copy()
         others[-1] -= 1
         blocks = others @ log_poch(1, spectrum.counts - 1) - log_poch(largest, spectrum.n - largest)
         value, other = (float(blocks + each.log_total) for each in self._latents(spectrum))
@@ -92,13 +94,16 @@ class PoissonKingman(SpeciesSampling):
         return min(value, 0) if spectrum.n > 1 else 0.0
 
     def _predict(self, spectrum: Spectrum) -> Prediction:
-        latent, n = self._latent(spectrum), spectrum.n
+        latent = self._latent(spectrum)
+        n = spectrum.n
         old, new, gap = (latent.weights @ z / n for z in (latent.size, latent.new, latent.excess))
         return Prediction(old, float(new), gap)
 
     def _smoothness(self, spectrum: Spectrum) -> float:
-        latent, n = self._latent(spectrum), spectrum.n
-        sizes, new = latent.weights @ latent.size, latent.weights @ latent.new
+        latent = self._latent(spectrum)
+        n = spectrum.n
+        sizes = latent.weights @ latent.size
+        new = latent.weights @ latent.new
         centred = np.where(2 * sizes > spectrum.counts, latent.excess, latent.size)
         centred -= latent.weights @ centred
         totals = []
@@ -114,7 +119,9 @@ class PoissonKingman(SpeciesSampling):
 
     def _set_moments(self, sets: NestedSets) -> tuple[Floats, Floats]:
         spectrum = sets.spectrum
-        latent, n, v = self._latent(spectrum), spectrum.n, sets.base_mass[:, None]
+        latent = self._latent(spectrum)
+        n = spectrum.n
+        v = sets.base_mass[:, None]
         species = sets.species_by_cell(spectrum)
         sides = np.cumsum(species, axis=0)[:-1], np.cumsum(species[::-1], axis=0)[-2::-1]
         # Given U, the mean and variance of the total z inside each set and outside it.
@@ -139,7 +146,8 @@ class PoissonKingman(SpeciesSampling):
         if m == 0:
             return TableLaw(offset, np.zeros(1))
         law.check_law(spectrum, m)
-        counts, species = spectrum.counts, spectrum.species
+        counts = spectrum.counts
+        species = spectrum.species
         extremes = (
             Spectrum.tallied(np.append(counts, 1), np.append(species, m)),
             Spectrum.tallied(

@@ -101,14 +101,16 @@ class Posterior(Result, Generic[SomePrior]):
         By default there are 4,000 draws, or more if each tail would hold fewer than 20. They are
         exact under the named families; under your own prior, their means and covariances are.
         """
-        points, tail = check_points("x", x), check_level(level)
+        points = check_points("x", x)
+        tail = check_level(level)
         if draws is None:
             draws = min(max(_BAND_DRAWS, math.ceil(_TAIL_DRAWS / tail)), MAX_BAND_DRAWS)
         draws = check_size("draws", draws, 1, MAX_BAND_DRAWS)
         if draws * tail < 1:
             raise ValueError(f"level={level} needs draws of at least {math.ceil(1 / tail):,}")
         grid, where = np.unique(points, return_inverse=True)
-        generator, limits = check_rng(rng), np.empty((2, grid.size))
+        generator = check_rng(rng)
+        limits = np.empty((2, grid.size))
         step = max(_BAND_CELLS // draws, 1)
         with Progress(grid.size, "points", progress) as bar:
             for start in range(0, grid.size, step):
@@ -126,7 +128,9 @@ class Posterior(Result, Generic[SomePrior]):
 
     def sample(self, m: float, *, rng: Seed = None, progress: bool = True) -> Floats:
         """The values of m further draws, which depend on one another as well as on the data."""
-        base, values, generator = self.prior._require_base(), self._values, check_rng(rng)
+        base = self.prior._require_base()
+        values = self._values
+        generator = check_rng(rng)
         urn = Urn(self.prior, self.prior._urn_engine(self._tally.counts, generator))
         labels = urn.draw(check_size("m", m), progress=progress)
         return np.append(values, base.sample(urn.k - self.k, generator))[labels]
@@ -187,7 +191,8 @@ class Posterior(Result, Generic[SomePrior]):
 
     def _sets(self, lower: float, uppers: Floats) -> NestedSets:
         """The intervals from `lower` to each of some ascending points."""
-        base, (values, kinds) = self.prior._require_base(), self._ordered
+        base = self.prior._require_base()
+        (values, kinds) = self._ordered
         mass = base.mass_between(lower, uppers) if lower > -math.inf else base.cdf(uppers)
         edges = values.searchsorted(np.append(lower, uppers), side="right")
         cells = np.repeat(np.arange(uppers.size), np.diff(edges))
@@ -227,7 +232,8 @@ class Posterior(Result, Generic[SomePrior]):
         if self.n:
             return self.prior._draw_set_masses(sets, draws, generator)
         # With no data, condition on whether a first draw fell inside the set.
-        one, v = np.ones(1, np.int64), sets.base_mass
+        one = np.ones(1, np.int64)
+        v = sets.base_mass
         inside, outside = (
             self.prior._draw_set_masses(NestedSets(one, one, one * cell, v), draws, generator)
             for cell in (0, v.size)

@@ -14,7 +14,9 @@ class Progress:
     """A context manager; `advance` is a `Tick`, and any thread may call it."""
 
     def __init__(self, total: float, unit: str, enabled: bool = True) -> None:
-        self._total, self._unit, self._enabled = total, unit, enabled
+        self._total = total
+        self._unit = unit
+        self._enabled = enabled
         self._done: float = 0
         self._start = time.monotonic()
         self._bar: Any = None

@@ -54,16 +54,23 @@ cdef int reserve(HashTable *table, int64_t extra) except -1 nogil:
         return 0
     cdef HashTable old = table[0]
     cdef int shift = 60  # leaves the four bits that number 16 slots
-    cdef int64_t i, size = 16, room = 10  # a load of 5/8 at most
+    cdef int64_t size = 16  # a load of 5/8 at most
+    cdef int64_t room = 10
+    cdef int64_t i
     while room < table.k + extra:
-        size, room, shift = 2 * size, 2 * room, shift - 1
+        size = 2 * size
+        room = 2 * room
+        shift = shift - 1
     cdef Slot *slots = <Slot *>new_table(size, sizeof(Slot))
     cdef void *order = realloc(table.order, 8 * room) if slots else NULL
     if order == NULL:
         free(slots)
         raise MemoryError("not enough memory for this many distinct values")
-    table.slots, table.order = slots, <uint64_t *>order
-    table.shift, table.size, table.room = shift, size, room
+    table.slots = slots
+    table.order = <uint64_t *>order
+    table.shift = shift
+    table.size = size
+    table.room = room
     for i in range(old.size):
         if old.slots[i].count:
             find(table, old.slots[i].key, first_slot(old.slots[i].key, shift))[0] = old.slots[i]
@@ -134,7 +141,8 @@ cdef Py_ssize_t count_numbers(
     cdef uint64_t keyless = 0
     cdef const number *block
     while start < values.shape[0]:
-        size, block = <int>min(<Py_ssize_t>BLOCK, values.shape[0] - start), &values[start]
+        size = <int>min(<Py_ssize_t>BLOCK, values.shape[0] - start)
+        block = &values[start]
         for i in range(size):
             keys[i] = key_of(<double>block[i])
             if number is double:  # the sum reaches the top bit only for a NaN
@@ -250,9 +258,12 @@ cdef class Counter:
 
     def _merge(self, Counter other not None):
         """Add the counts of any table, all at once or not at all."""
-        key_bytes, count_bytes = other.copy_keys(0), other.copy_counts()
+        key_bytes = other.copy_keys(0)
+        count_bytes = other.copy_counts()
         cdef uint64_t *keys = <uint64_t *>PyByteArray_AsString(key_bytes)
-        cdef int64_t i, n = other.table.n, k = other.table.k
+        cdef int64_t n = other.table.n
+        cdef int64_t k = other.table.k
+        cdef int64_t i
         if other.keys is not self.keys and other.keys.objects:
             for i in range(k):
                 if keys[i] >= BOXED:

@@ -58,7 +58,8 @@ cdef void spread(
 ) noexcept nogil:
     """Share out many species with one count, by one multinomial draw over the number lost."""
     cdef int64_t mode = likeliest_loss(count, odds)
-    cdef int64_t low = count - kept(count, odds, 1), high = count - kept(count, odds, -1)
+    cdef int64_t low = count - kept(count, odds, 1)
+    cdef int64_t high = count - kept(count, odds, -1)
     cdef int64_t lost, taken
     pmf[mode - low] = 1
     for lost in range(mode, high):
@@ -85,7 +86,11 @@ def thin(Stream stream not None, const int64_t[::1] counts, const int64_t[::1] s
     `counts` ascend. The rows that come back may repeat a count, and may hold zeros.
     """
     cdef Py_ssize_t size = counts.shape[0], i
-    cdef int64_t least = kept(counts[0], odds, -1), work = 0, room = 0, widest = 0, width, _
+    cdef int64_t least = kept(counts[0], odds, -1)
+    cdef int64_t work = 0
+    cdef int64_t room = 0
+    cdef int64_t widest = 0
+    cdef int64_t width, _
     for i in range(size):
         width = outcomes(counts[i], odds)
         work += min(species[i], width)

@@ -42,7 +42,8 @@ cdef vectorized accumulate(double *table, Py_ssize_t rows, double *peaks) noexce
     cdef Py_ssize_t j
     cdef int lane
     for lane in range(LANES):
-        highest[lane], sums[lane] = -INFINITY, 0
+        highest[lane] = -INFINITY
+        sums[lane] = 0
     for j in range(rows):
         row = table + j * LANES
         for lane in range(LANES):

@@ -33,7 +33,8 @@ import numpy as np
 cdef int64_t SLICE = 1 << 26
 # The share of its distance from the centre that overrelaxation keeps, and the noise that it adds.
 # Their squares sum to one.
-cdef double REFLECTION = 0.96, NOISE = 0.28
+cdef double REFLECTION = 0.96
+cdef double NOISE = 0.28
 # How often a weight is drawn afresh: overrelaxation alone is slow to return from a far tail.
 cdef double REFRESH = 0.05
 
@@ -44,8 +45,11 @@ cdef double overrelax_gamma(Rng *rng, double shape, double log_old) noexcept nog
     The cube root of a gamma variate is close to normal, and there the step is a noisy reflection.
     It doubles the pace of the random walk that a cluster's size performs.
     """
-    cdef double centre = shape - 1.0 / 3, log_centre = log(centre), spread = 1 / sqrt(9 * centre)
-    cdef double log_root = (log_old - log_centre) / 3, old = exp(log_root)
+    cdef double centre = shape - 1.0 / 3
+    cdef double log_centre = log(centre)
+    cdef double spread = 1 / sqrt(9 * centre)
+    cdef double log_root = (log_old - log_centre) / 3
+    cdef double old = exp(log_root)
     cdef double new = 1 - REFLECTION * (old - 1) + NOISE * spread * normal(rng)
     if new <= 0:
         return log_old
@@ -116,7 +120,9 @@ cdef class Chain:
         """
         cdef Py_ssize_t n = self.partition.n
         cdef Py_ssize_t width = self.kernel.component_width
-        cdef Py_ssize_t step, slot, k, used = 0, kept = 0
+        cdef Py_ssize_t used = 0
+        cdef Py_ssize_t kept = 0
+        cdef Py_ssize_t step, slot, k
         cdef int64_t[::1] counts = np.empty(keep.shape[0], np.int64)
         cdef int32_t[:, ::1] labels = np.empty((np.count_nonzero(keep), n), np.int32)
         cdef int32_t[::1] sizes = np.empty(keep.shape[0] * self.partition.k, np.int32)

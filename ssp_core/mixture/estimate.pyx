@@ -36,14 +36,16 @@ def reassign(
     counts the labels; both leave out points labelled -1. steps[c] is the rise in c log c from c
     to c + 1. A tie, to within rounding, changes nothing. Returns how many labels changed.
     """
-    cdef Py_ssize_t draws = partitions.shape[1], capacity = sizes.shape[0]
+    cdef Py_ssize_t draws = partitions.shape[1]
+    cdef Py_ssize_t capacity = sizes.shape[0]
     cdef Py_ssize_t used = np.flatnonzero(sizes).max(initial=-1) + 1
     cdef Py_ssize_t i, point, s, label, old, best, choices, changed = 0
     cdef double[::1] costs = np.empty(capacity)
     cdef int32_t *row
     with nogil:
         for i in range(points.shape[0]):
-            point, choices = points[i], min(used + 1, capacity)
+            point = points[i]
+            choices = min(used + 1, capacity)
             old = labels[point]
             for label in range(choices):
                 costs[label] = 0.5 * draws * steps[sizes[label] - (label == old)]
@@ -65,5 +67,7 @@ def reassign(
             sizes[best] += 1
             if old >= 0:
                 sizes[old] -= 1
-            labels[point], used, changed = <int32_t>best, max(used, best + 1), changed + 1
+            labels[point] = <int32_t>best
+            used = max(used, best + 1)
+            changed = changed + 1
     return changed

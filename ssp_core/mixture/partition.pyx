@@ -99,7 +99,9 @@ cdef class Partition:
     cdef void compact(self) noexcept nogil:
         """Fill the empty slots with the last clusters."""
         cdef int32_t *labels = &self.labels[0]
-        cdef Py_ssize_t n = self.n, hole = 0, i
+        cdef Py_ssize_t n = self.n
+        cdef Py_ssize_t hole = 0
+        cdef Py_ssize_t i
         cdef int32_t slot
         for slot in range(self.k, self.clusters.slots):
             if size_of(&self.clusters, slot) > 0:

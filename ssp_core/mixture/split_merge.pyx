@@ -60,7 +60,9 @@ cdef class SplitMerge:
 
         The root favours clusters of middling size, which sweeps are slowest to change.
         """
-        cdef Py_ssize_t n = self.partition.n, slot, chosen = 0
+        cdef Py_ssize_t n = self.partition.n
+        cdef Py_ssize_t chosen = 0
+        cdef Py_ssize_t slot
         self.roots = 0
         for slot in range(self.partition.k):
             self.roots += sqrt(size_of(self.clusters, slot))
@@ -94,7 +96,8 @@ cdef class SplitMerge:
 
     cdef int merge(self, double threshold) except -1 nogil:
         cdef int32_t *labels = &self.partition.labels[0]
-        cdef int32_t staying = labels[self.first], leaving = labels[self.second]
+        cdef int32_t staying = labels[self.first]
+        cdef int32_t leaving = labels[self.second]
         cdef Py_ssize_t i
         copy_cluster(&self.trial, FIRST, self.clusters, staying)
         copy_cluster(&self.trial, SECOND, self.clusters, leaving)
@@ -118,7 +121,8 @@ cdef class SplitMerge:
     cdef double log_odds(self, bint splitting) except? -1 nogil:
         """The odds of the parts against the whole: a posteriori, and of drawing these anchors."""
         cdef double s = self.partition.discount
-        cdef double a = size_of(&self.trial, FIRST), b = size_of(&self.trial, SECOND)
+        cdef double a = size_of(&self.trial, FIRST)
+        cdef double b = size_of(&self.trial, SECOND)
         cdef double rise = sqrt(a) + sqrt(b) - sqrt(a + b)
         cdef double roots = self.roots if splitting else self.roots - rise
         cdef double odds = self.kernel.log_bayes_factor(&self.trial, splitting, self.rng)
@@ -130,8 +134,12 @@ cdef class SplitMerge:
         """List the other points of the anchors' clusters, going round from the first anchor."""
         cdef const int32_t *labels = &self.partition.labels[0]
         cdef int32_t *members = &self.members[0]
-        cdef int32_t a = labels[self.first], b = labels[self.second]
-        cdef Py_ssize_t n = self.partition.n, second = self.second, size = 0, i, point
+        cdef int32_t a = labels[self.first]
+        cdef int32_t b = labels[self.second]
+        cdef Py_ssize_t n = self.partition.n
+        cdef Py_ssize_t second = self.second
+        cdef Py_ssize_t size = 0
+        cdef Py_ssize_t i, point
         for i in range(self.first + 1, self.first + n):
             point = i if i < n else i - n
             members[size] = <int32_t>point
@@ -180,7 +188,8 @@ cdef class SplitMerge:
         cdef double *x = &self.gathered[0]
         cdef double rows[2][LANES]
         cdef Choices choices
-        cdef double chosen = 1, total = 1
+        cdef double chosen = 1
+        cdef double total = 1
         cdef Py_ssize_t row, part
         cdef int lane
         for row in range(self.kernel.d):

@@ -1,7 +1,8 @@
 """The posterior of a random concentration t given (n, k), as a quadrature rule.
 
 The prior's log density comes in pieces, each an atom or a polynomial. With discount 0 it is that
-of t. With discount -g it is that of the number of species m, where t = g m, and sums over m use
+of t. With discount -g it is that of the number of species m = g m
+where t = and sums over m use
 Gauss rules for blocks of whole numbers. Below, v is t or m - k.
 
 Branch and bound finds every peak, twice: first for the highest point, then for the nodes, whose
@@ -25,7 +26,9 @@ cdef enum:
 
 # One Gauss rule resolves an interval across which the log density has at most this slope, or this
 # bend. Each FAINTER by which the interval lies below the total, in logs, allows as much again.
-cdef double RESOLVED_SLOPE = 11, RESOLVED_BEND = 7, FAINTER = 12
+cdef double RESOLVED_SLOPE = 11
+cdef double RESOLVED_BEND = 7
+cdef double FAINTER = 12
 
 
 cdef struct Node:
@@ -37,11 +40,17 @@ cdef struct Node:
 
 cdef inline double evaluate(const double *terms, double z) noexcept nogil:
     """Horner's rule in four interleaved chains, which run side by side."""
-    cdef double a = 0, b = 0, c = 0, d = 0, fourth = (z * z) * (z * z)
+    cdef double a = 0
+    cdef double b = 0
+    cdef double c = 0
+    cdef double d = 0
+    cdef double fourth = (z * z) * (z * z)
     cdef int i
     for i in range(TERMS - 4, -1, -4):
-        a, b = a * fourth + terms[i], b * fourth + terms[i + 1]
-        c, d = c * fourth + terms[i + 2], d * fourth + terms[i + 3]
+        a = a * fourth + terms[i]
+        b = b * fourth + terms[i + 1]
+        c = c * fourth + terms[i + 2]
+        d = d * fourth + terms[i + 3]
     return (a + b * z) + (c + d * z) * (z * z)
 
 
@@ -68,9 +77,14 @@ cdef class MixingDensity:
     cdef const double[:, :, ::1] gauss
 
     def __init__(self, double discount, starts, widths, terms, bends, errors, tree, gauss):
-        self.g, self.starts, self.widths = -discount, starts, widths
+        self.g = -discount
+        self.starts = starts
+        self.widths = widths
         self.terms = np.pad(terms, [(0, 0), (0, TERMS - terms.shape[1])])
-        self.bends, self.errors, self.tree, self.gauss = bends, errors, tree, gauss
+        self.bends = bends
+        self.errors = errors
+        self.tree = tree
+        self.gauss = gauss
 
     cdef inline bint joined(self, int left) noexcept nogil:
         """Whether this piece and the next are polynomials that meet."""
@@ -108,7 +122,9 @@ cdef class Quadrature:
     cdef Py_ssize_t size, room
 
     def __init__(self, MixingDensity prior not None, double depth):
-        self.prior, self.g, self.depth = prior, prior.g, depth
+        self.prior = prior
+        self.g = prior.g
+        self.depth = depth
 
     def __dealloc__(self):
         free(self.nodes)
@@ -124,8 +140,13 @@ cdef class Quadrature:
         """The log likelihood at `high`, less that at `low`; per unit of log t if g is 0."""
         if high <= low:
             return -self.log_ratio(high, low) if high < low else 0
-        cdef double n = self.n, k = self.k, step = high - low, scale = self.g if self.g else 1
-        cdef double t = scale * (low + self.origin), dt = scale * step, total
+        cdef double n = self.n
+        cdef double k = self.k
+        cdef double step = high - low
+        cdef double scale = self.g if self.g else 1
+        cdef double t = scale * (low + self.origin)
+        cdef double dt = scale * step
+        cdef double total
         # Each of the two forms loses digits where the other keeps them.
         if max(step, dt) <= n * min(1, n / t):
             total = log_rising(t, dt) - log_rising(t + n, dt)
@@ -152,11 +173,14 @@ cdef class Quadrature:
 
     cdef void anchor(self, int piece, double v, double height) noexcept nogil:
         cdef int i = piece - self.ref_piece + 1
-        self.anchors[i], self.heights[i] = v, height
+        self.anchors[i] = v
+        self.heights[i] = height
         divide(&self.prior.terms[piece, 0], self.place(piece, v), self.chords[i])
 
     cdef void set_reference(self, int piece, double v) noexcept nogil:
-        self.ref_piece, self.ref_v, self.ref_prior = piece, v, self.plain_prior(piece, v)
+        self.ref_piece = piece
+        self.ref_v = v
+        self.ref_prior = self.plain_prior(piece, v)
         if self.prior.widths[piece]:
             self.anchor(piece, v, 0)
         if piece > self.first and self.prior.joined(piece - 1):
@@ -169,7 +193,9 @@ cdef class Quadrature:
         cdef double value = self.log_prior(piece, v) + self.log_ratio(self.ref_v, v)
         self.budget -= 1
         if not self.collecting and value > self.peak:
-            self.peak, self.peak_piece, self.peak_v = value, piece, v
+            self.peak = value
+            self.peak_piece = piece
+            self.peak_v = v
         return value
 
     cdef inline double shortfall(self, double log_mass, double end) noexcept nogil:
@@ -183,7 +209,8 @@ cdef class Quadrature:
             if larger == NULL:
                 self.budget = 0
                 return
-            self.nodes, self.room = <Node *>larger, 2 * self.room + 256
+            self.nodes = <Node *>larger
+            self.room = 2 * self.room + 256
         self.nodes[self.size] = node
         self.size += 1
         self.best = max(self.best, node.log_weight)
@@ -211,7 +238,9 @@ cdef class Quadrature:
         self, int piece, double start, double width, double left, double right, double bend
     ) noexcept nogil:
         """`left` and `right` are the density at the ends; it may be curved by `bend`."""
-        cdef double half = width / 2, middle, slope = fabs(right - left) / 2, top, below, difficulty
+        cdef double half = width / 2
+        cdef double slope = fabs(right - left) / 2
+        cdef double middle, top, below, difficulty
         cdef int i
         if self.budget <= 0 or start + width <= 0:
             return
@@ -252,7 +281,8 @@ cdef class Quadrature:
         return self.prior.tree[index] - self.ref_prior + self.log_ratio(self.ref_v, nearest)
 
     cdef void descend(self, int index, int low, int high, double bound) noexcept nogil:
-        cdef int last = min(high, <int>self.prior.starts.shape[0]) - 1, middle = (low + high) // 2
+        cdef int last = min(high, <int>self.prior.starts.shape[0]) - 1
+        cdef int middle = (low + high) // 2
         cdef double end = self.start(last) + self.prior.widths[last], left, right
         if bound == -INFINITY or (
             self.shortfall(bound, end) > self.depth if self.collecting else bound <= self.peak
@@ -277,14 +307,17 @@ cdef class Quadrature:
 
     cdef void locate(self) noexcept nogil:
         """Set `first` and `likeliest`. The likelihood is log-concave in log t: it has one peak."""
-        cdef int low = 0, high = <int>self.prior.starts.shape[0], middle
+        cdef int low = 0
+        cdef int high = <int>self.prior.starts.shape[0]
+        cdef int middle
         while low < high:
             middle = (low + high) // 2
             if self.start(middle) + max(self.prior.widths[middle] - (self.g > 0), 0) < 0:
                 low = middle + 1
             else:
                 high = middle
-        self.first, high = low, <int>self.prior.starts.shape[0] - 1
+        self.first = low
+        high = <int>self.prior.starts.shape[0] - 1
         while low < high:
             middle = (low + high) // 2
             if self.log_ratio(max(self.start(middle), 0), self.start(middle + 1)) > 0:
@@ -295,14 +328,19 @@ cdef class Quadrature:
 
     cdef bint place_nodes(self, double n, double k) noexcept nogil:
         cdef int leaves = <int>self.prior.tree.shape[0] // 2
-        self.n, self.k, self.origin = n, k, k if self.g else 0
-        self.size, self.budget, self.collecting = 0, BUDGET, False
+        self.n = n
+        self.k = k
+        self.origin = k if self.g else 0
+        self.size = 0
+        self.budget = BUDGET
+        self.collecting = False
         self.locate()
         if self.first == self.prior.starts.shape[0]:
             return False
         self.ref_piece = self.peak_piece = self.first
         self.ref_v = self.peak_v = max(self.start(self.first), 0)
-        self.ref_prior, self.peak = 0, -INFINITY
+        self.ref_prior = 0
+        self.peak = -INFINITY
         self.heights[0] = self.heights[1] = self.heights[2] = NAN
         self.descend(1, 0, leaves, INFINITY)
 
@@ -315,7 +353,10 @@ cdef class Quadrature:
 
     cdef double log_total(self, bint times_v, double *error) noexcept nogil:
         """Of the weights, or of those times v. `error` grows by the error that the prior brings."""
-        cdef double total = 0, uncertain = 0, weight, top = self.best_moment if times_v else self.best
+        cdef double total = 0
+        cdef double uncertain = 0
+        cdef double top = self.best_moment if times_v else self.best
+        cdef double weight
         cdef Node *node
         for node in self.nodes[:self.size]:
             if node.v > 0 or not times_v:
@@ -332,13 +373,20 @@ cdef class Quadrature:
         At n, where n - s k is `seen`: the variance of the unseen mass. At n + 2: the mean of
         t + s k, which holds if few of the nodes lie far above `seen`.
         """
-        cdef double scale = self.g if self.g else 1, whole_at_ref = seen + scale * self.ref_v
-        cdef double total = 0, centre = 0, within = 0, between = 0, later = 0, later_moment = 0
+        cdef double scale = self.g if self.g else 1
+        cdef double whole_at_ref = seen + scale * self.ref_v
+        cdef double total = 0
+        cdef double centre = 0
+        cdef double within = 0
+        cdef double between = 0
+        cdef double later = 0
+        cdef double later_moment = 0
         cdef double unseen, whole, weight, shift
         cdef Node *node
         for node in self.nodes[:self.size]:
             unseen = scale * node.v
-            whole, weight = seen + unseen, exp(node.log_weight - self.best)
+            whole = seen + unseen
+            weight = exp(node.log_weight - self.best)
             if weight > 0:
                 later += weight / (whole + 1)
                 later_moment += weight / (whole + 1) * unseen
@@ -353,7 +401,8 @@ cdef class Quadrature:
 
     def odds_at(self, int64_t n, int64_t k):
         """log(p_new / A), which is that of the mean of t + s k given (n + 1, k); and its error."""
-        cdef double error = 0, log_odds = self.log_odds(n, k, &error)
+        cdef double error = 0
+        cdef double log_odds = self.log_odds(n, k, &error)
         return log_odds, error
 
     cdef double log_odds(self, int64_t n, int64_t k, double *error) noexcept nogil:
@@ -374,13 +423,15 @@ cdef class Quadrature:
 
     def integrate(self, double n, double k):
         """A point v, the log of V(n, k) over the likelihood at v, and a relative error."""
-        cdef double error = 0, total = 0
+        cdef double error = 0
+        cdef double total = 0
         with nogil:
             if self.place_nodes(n, k):
                 self.log_total(True, &error)
                 total = self.log_total(False, &error) + self.ref_prior
             else:
-                error, self.size = INFINITY, 0
+                error = INFINITY
+                self.size = 0
         return self.ref_v, total if self.g else total + log(self.ref_v), error
 
     def weighted_nodes(self):
@@ -389,7 +440,8 @@ cdef class Quadrature:
         cdef double[:, ::1] out = values
         cdef Py_ssize_t i
         for i in range(self.size):
-            out[0, i], out[1, i] = self.nodes[i].v, exp(self.nodes[i].log_weight - self.best)
+            out[0, i] = self.nodes[i].v
+            out[1, i] = exp(self.nodes[i].log_weight - self.best)
         return values[0], values[1] / values[1].sum()
 
     def slices(self, double count):
@@ -401,7 +453,8 @@ cdef class Quadrature:
         while i < self.size:
             node = self.nodes[i]
             size = ORDER if node.width else 1
-            places, masses = points[i:i + size], weights[i:i + size]
+            places = points[i:i + size]
+            masses = weights[i:i + size]
             i += size
             cuts = int(count * masses.max()) * ORDER
             if node.width and cuts:

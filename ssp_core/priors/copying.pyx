@@ -28,14 +28,17 @@ cdef int64_t draw_repeats(
     cdef Rng rng
     cdef int64_t[AHEAD] sources
     cdef int64_t word, origin, k, source, start = count, i
-    cdef double share = 1 - discount, per_species = 1 / share, x
+    cdef double share = 1 - discount
+    cdef double per_species = 1 / share
+    cdef double x
     cdef uint64_t others, mask = 0
     for word in range(first, stop):
         while births.n < min(64 * (word + 1), n):
             origin = births.move(shared, n, &mask)
             born[origin >> 6] |= mask << (origin & 63)
             born[(origin >> 6) + 1] |= (mask >> 1) >> (63 - (origin & 63))
-        rng, others = shared[0], ~born[word]
+        rng = shared[0]
+        others = ~born[word]
         while others:
             k = 64 * word + lowest_bit(others) - count
             others &= others - 1
@@ -72,7 +75,11 @@ def fill_by_copying(
     Births births not None, Stream stream not None, double discount, int32_t[::1] labels, tick
 ):
     """Fill `labels` with the first draws of a chain that has been rewound."""
-    cdef int64_t n = labels.shape[0], words = (n + 63) >> 6, count = 0, first = 0, stop
+    cdef int64_t n = labels.shape[0]
+    cdef int64_t words = (n + 63) >> 6
+    cdef int64_t count = 0
+    cdef int64_t first = 0
+    cdef int64_t stop
     if n == 0 or births.n != 0:
         raise ValueError("there must be draws to make, and none made")
     cdef uint64_t[::1] born = np.zeros(words + 1, np.uint64)

@@ -27,8 +27,10 @@ cdef double DEPTH = 40  # below the highest peak, in logs, where the integrand i
 cdef double[NODES] POINT, WEIGHT, LAST, SECOND_LAST
 _x, _w = np.polynomial.legendre.leggauss(NODES)
 _legendre = np.polynomial.legendre.legvander(_x, NODES - 1) * _w[:, None] * NODES
-POINT, WEIGHT = (_x + 1) / 2, _w / 2
-LAST, SECOND_LAST = _legendre[:, NODES - 1], _legendre[:, NODES - 2]
+POINT = (_x + 1) / 2
+WEIGHT = _w / 2
+LAST = _legendre[:, NODES - 1]
+SECOND_LAST = _legendre[:, NODES - 2]
 cdef double[14] INVERSE_FACTORIAL = 1 / np.cumprod([1.0, *range(1, 14)])
 
 
@@ -84,7 +86,9 @@ cdef inline double tilt_slope(double m, double s) noexcept nogil:
 cdef inline double polynomial(const Piece *piece, double r, double *derivatives) noexcept nogil:
     """Its value, and its first two derivatives in r."""
     cdef double w = exp(r * piece.scale) if piece.is_tail else r * piece.scale
-    cdef double value = 0, first = 0, second = 0
+    cdef double value = 0
+    cdef double first = 0
+    cdef double second = 0
     cdef int j
     for j in range(<int>piece.degree, -1, -1):
         second = second * w + 2 * first
@@ -92,16 +96,20 @@ cdef inline double polynomial(const Piece *piece, double r, double *derivatives)
         value = value * w + piece.terms[j]
     if piece.is_tail:
         first, second = first * w, (first + second * w) * w
-    derivatives[0], derivatives[1] = first * piece.scale, second * piece.scale * piece.scale
+    derivatives[0] = first * piece.scale
+    derivatives[1] = second * piece.scale * piece.scale
     return value
 
 
 cdef Point point_at(const Piece *piece, double m, double s, double t) noexcept nogil:
     cdef double[2] d
-    cdef double r = t - piece.origin, g = polynomial(piece, r, d)
+    cdef double r = t - piece.origin
+    cdef double g = polynomial(piece, r, d)
     cdef double steep = piece.size * exp(piece.power * r) if piece.size else 0
     cdef Point p
-    p.s, p.t, p.z = s, t, fmax(m, 1) * exp(s)
+    p.s = s
+    p.t = t
+    p.z = fmax(m, 1) * exp(s)
     p.h = log_tilt(m, s) + g + piece.slope * r + steep
     p.slope = tilt_slope(m, s) + d[0] + piece.slope + piece.power * steep
     p.curvature = d[1] + piece.power**2 * steep - (p.z if m > 0 else fmin(p.z, 1 / p.z) / 2)
@@ -110,8 +118,12 @@ cdef Point point_at(const Piece *piece, double m, double s, double t) noexcept n
 
 cdef Point find_peak(const Piece *piece, const Integral *work) noexcept nogil:
     """The peak inside a piece, by Newton's method within a bracket."""
-    cdef double low = piece.low - work.shift, high = piece.high - work.shift
-    cdef double s = fmin(fmax(0, low), high), reach = 2, before = INFINITY, step
+    cdef double low = piece.low - work.shift
+    cdef double high = piece.high - work.shift
+    cdef double s = fmin(fmax(0, low), high)
+    cdef double reach = 2
+    cdef double before = INFINITY
+    cdef double step
     cdef Point p
     cdef int _
     for _ in range(300):
@@ -131,16 +143,19 @@ cdef Point find_peak(const Piece *piece, const Integral *work) noexcept nogil:
             step = (low + high) / 2 - s
         if s + step == s:
             break
-        s, before = s + step, fabs(step)
+        s = s + step
+        before = fabs(step)
     return p
 
 
 cdef inline double top_of(const Piece *piece, const Integral *work, Point *top) noexcept nogil:
     """The greatest h on a piece. `top` gets its s and t."""
-    cdef double low = piece.low - work.shift, high = piece.high - work.shift
+    cdef double low = piece.low - work.shift
+    cdef double high = piece.high - work.shift
     cdef bint rises = isinf(low) or tilt_slope(work.m, low) + piece.slope_low > 0
     cdef bint falls = isinf(high) or tilt_slope(work.m, high) + piece.slope_high < 0
-    cdef double left = -INFINITY, right = -INFINITY
+    cdef double left = -INFINITY
+    cdef double right = -INFINITY
     if rises and falls:
         top[0] = find_peak(piece, work)
         return top.h
@@ -149,9 +164,13 @@ cdef inline double top_of(const Piece *piece, const Integral *work, Point *top) 
     if not falls:
         right = log_tilt(work.m, high) + piece.g_high
     if falls or left > right:
-        top.s, top.t, top.h = low, piece.low, left
+        top.s = low
+        top.t = piece.low
+        top.h = left
     else:
-        top.s, top.t, top.h = high, piece.high, right
+        top.s = high
+        top.t = piece.high
+        top.h = right
     return top.h
 
 
@@ -162,14 +181,17 @@ cdef void rise_from(
     """At up to NODES offsets from `top`: the change in h, the change in z, and the slope of g."""
     cdef double[NODES] w, value, first
     cdef double[2] unused
-    cdef double r = top.t - piece.origin, start = polynomial(piece, r, unused), d, grown, change
+    cdef double r = top.t - piece.origin
+    cdef double start = polynomial(piece, r, unused)
+    cdef double d, grown, change
     cdef double steep = piece.size * exp(piece.power * r) if piece.size else 0
     cdef double at_top = tilt_slope(m, top.s) if m > 0 else log_tilt(0, top.s), bend
     cdef bint decays = piece.is_tail and piece.degree > 0
     cdef int i, j
     for i in range(count):
         w[i] = exp((r + offsets[i]) * piece.scale) if decays else (r + offsets[i]) * piece.scale
-        value[i], first[i] = 0, 0
+        value[i] = 0
+        first[i] = 0
     for j in range(<int>piece.degree, -1, -1):
         for i in range(count):
             first[i] = first[i] * w[i] + value[i]
@@ -179,7 +201,8 @@ cdef void rise_from(
         if fabs(d) < 0.25:
             bend = exp_beyond_linear(d)
             grown = d + bend
-            z_rise[i], rise[i] = top.z * grown, at_top * d - top.z * bend
+            z_rise[i] = top.z * grown
+            rise[i] = at_top * d - top.z * bend
         else:
             grown = exp(min(d, 700.0)) - 1
             z_rise[i] = top.z * grown if d < 700 else m * exp(top.s + d)
@@ -209,9 +232,13 @@ cdef void march(
 ) noexcept nogil:
     """Add the integral over a distance `room` from `top`, in steps that resolve the integrand."""
     cdef double[NODES] offsets, rise, z_rise, g_slope, f
-    cdef double level = top.h - work.peak, apart = top.s - work.peak_s
+    cdef double level = top.h - work.peak
+    cdef double apart = top.s - work.peak_s
     cdef double excess = work.peak_z * expm1(apart) if fabs(apart) < 1 else top.z - work.peak_z
-    cdef double done = 0, limit = INFINITY, near = 0, height = level
+    cdef double done = 0
+    cdef double limit = INFINITY
+    cdef double near = 0
+    cdef double height = level
     cdef double fall, step, last, second_last, mass, spread, feature, allowed
     cdef Point here = top[0]
     cdef int i, _
@@ -228,7 +255,8 @@ cdef void march(
         for i in range(NODES):
             offsets[i] = sign * (done + step * POINT[i])
         rise_from(piece, work.m, top, offsets, NODES, rise, z_rise, g_slope)
-        last, second_last = 0, 0
+        last = 0
+        second_last = 0
         for i in range(NODES):
             f[i] = exp(level + rise[i])
             last += LAST[i] * f[i]
@@ -240,18 +268,21 @@ cdef void march(
             continue
         for i in range(NODES):
             if f[i] > 0:
-                mass, spread = step * WEIGHT[i] * f[i], (excess + z_rise[i] if work.m > 0 else 0)
+                mass = step * WEIGHT[i] * f[i]
+                spread = (excess + z_rise[i] if work.m > 0 else 0)
                 work.total += mass
                 work.first += mass * spread
                 work.second += mass * spread * spread
                 work.g_slope += mass * g_slope[i]
             if work.cells != NULL:
                 record(work, index, top, near, offsets[i], fmax(height, level + rise[i]))
-                near, height = offsets[i], level + rise[i]
+                near = offsets[i]
+                height = level + rise[i]
         height = level + rise[NODES - 1]
         if height < -DEPTH:
             return
-        done, limit = (room if step == room - done else done + step), 4 * step
+        done = (room if step == room - done else done + step)
+        limit = 4 * step
         here = point_at(piece, work.m, top.s + sign * done, top.t + sign * done)
         if work.cells != NULL and done >= room:
             record(work, index, top, near, sign * room, fmax(height, here.h - work.peak))
@@ -264,14 +295,19 @@ cdef void integrate(
     cdef double[PIECE_ROOM] heights, at_s, at_t
     cdef Point top
     cdef int i
-    work.m, work.shift, work.peak, work.peak_s = m, log(fmax(m, 1)) - y, -INFINITY, 0
+    work.m = m
+    work.shift = log(fmax(m, 1)) - y
+    work.peak = -INFINITY
+    work.peak_s = 0
     work.total = work.first = work.second = work.g_slope = 0
     work.used = 0
     for i in range(count):
         heights[i] = top_of(&pieces[i], work, &top)
-        at_s[i], at_t[i] = top.s, top.t
+        at_s[i] = top.s
+        at_t[i] = top.t
         if heights[i] > work.peak:
-            work.peak, work.peak_s = heights[i], top.s
+            work.peak = heights[i]
+            work.peak_s = top.s
     work.peak_z = m * exp(work.peak_s) if m > 0 else 0
     for i in range(count):
         if heights[i] >= work.peak - DEPTH and heights[i] > -INFINITY:
@@ -301,7 +337,8 @@ cdef class LevyPieces:
         cdef const double[:, ::1] rows = self.table
         if not (0 < rows.shape[0] <= PIECE_ROOM and 8 * rows.shape[1] == sizeof(Piece)):
             raise ValueError(f"a table of pieces cannot have shape {self.table.shape}")
-        self.pieces, self.count = <const Piece *>&rows[0, 0], rows.shape[0]
+        self.pieces = <const Piece *>&rows[0, 0]
+        self.count = rows.shape[0]
 
     def __reduce__(self):
         return LevyPieces, (self.table,)
@@ -396,7 +433,8 @@ def log_convolve(const double[:, ::1] a, const double[:, ::1] b):
             while start < a.shape[1] and a[row, start] == -INFINITY:
                 start += 1
             for j in range(start, a.shape[1]):
-                largest, total = -INFINITY, 0
+                largest = -INFINITY
+                total = 0
                 for i in range(start, j + 1):
                     largest = max(largest, a[row, i] + b[row, j - i])
                 for i in range(start, j + 1):

@@ -36,7 +36,9 @@ cdef void step_block "ssp_step_block"(
 
     Row i is one up to column `filled`. The columns to the left that reach these are recomputed.
     """
-    cdef int start = max(first - 1 - steps, 0), size = last + 1 - start, j, _
+    cdef int start = max(first - 1 - steps, 0)
+    cdef int size = last + 1 - start
+    cdef int j, _
     cdef double[4 * STRIDE + 8] space
     # Entry 1, where the inner loop starts, begins a cache line.
     cdef double *own = space + (7 - (<size_t>space >> 3) % 8)
@@ -47,7 +49,8 @@ cdef void step_block "ssp_step_block"(
     base += start
     ratios += start
     for j in range(size):
-        own[j], joins[j] = base[j] + (i - (start + j)), ratios[j]
+        own[j] = base[j] + (i - (start + j))
+        joins[j] = ratios[j]
         row[j] = 1.0 if start + j <= filled else 0.0
     for _ in range(steps):
         out[0] = (own[0] + step) * row[0]
@@ -75,17 +78,20 @@ def log_falling_ratios(double seen, double discount, int64_t m, int width, tick)
         raise ValueError("width must lie between 0 and m")
     cdef double[::1] base = seen + (1 - discount) * np.arange(width + 1.0)
     # ratios[j] is the scale of column j - 1 over that of column j.
-    cdef double[::1] ratios = np.ones(width + 1), lifts = np.zeros(width + 1)
+    cdef double[::1] ratios = np.ones(width + 1)
+    cdef double[::1] lifts = np.zeros(width + 1)
     # A row grows by less than this, and is rescaled before it can reach 1e280.
     cdef double most_growth = 1e3 * (m + 1.0) * (seen + (1 + fabs(discount)) * m)
     cdef int period = max(1, min(<int>(280 / log10(max(most_growth, 10))), <int>MOST_STEPS))
     cdef int64_t i = 0, start, stop
     cdef int steps, filled, first, last
     while i < m:
-        start, stop = i, min(m, i + 1 + (1 << 26) // (width + 16))  # some 50 ms of work
+        start = i  # some 50 ms of work
+        stop = min(m, i + 1 + (1 << 26) // (width + 16))
         with nogil:
             while i < stop:
-                steps, filled = <int>min(period, m - i), <int>min(i, width)
+                steps = <int>min(period, m - i)
+                filled = <int>min(i, width)
                 last = min(filled + steps, width)
                 while last > 0:  # from the right, so that each block reads the old ratios
                     first = max(last - BLOCK, 0) + 1

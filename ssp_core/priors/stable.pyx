@@ -1,7 +1,8 @@
 """Exponentially tilted stable variates, exact and in O(1) time for every tilt.
 
 The Laplace transform is exp(-tilt ((1 + z)**s - 1)). In Kanter's representation the variate is
-tilt s zeta(u) y**-r, with r = (1 - s) / s, where (u, y) on (0, pi) x (0, inf) has a density in
+tilt s zeta(u) y**-r = (1 - s) / s
+with r = where (u, y) on (0, pi) x (0, inf) has a density in
 proportion to zeta exp(-tilt zeta (1 + h(y))). Here zeta >= 1 is Zolotarev's function scaled to
 1 at 0, and h(y) = (1 - s) y + s y**-r - 1 is convex with its minimum, 0, at y = 1.
 
@@ -56,7 +57,8 @@ cdef double draw_angle(Rng *rng, double s, double tilt) noexcept nogil:
             u = fabs(normal(rng)) / sqrt(precision)
             slack = 0.5 * precision * u * u
         else:
-            u, slack = M_PI * uniform(rng), 0
+            u = M_PI * uniform(rng)
+            slack = 0
         if u < M_PI:
             value = log_zeta(s, u)
             if tilt * expm1(value) - value - slack <= exponential(rng):
@@ -74,7 +76,8 @@ cdef double find_shoulder(double s, double tilt, double offset) noexcept nogil:
 
 cdef double log_strongly_tilted(Rng *rng, double s, double tilt) noexcept nogil:
     cdef double spread = sqrt(2 * s / (tilt * (1 - s)))
-    cdef double left = find_shoulder(s, tilt, -spread), right = find_shoulder(s, tilt, spread)
+    cdef double left = find_shoulder(s, tilt, -spread)
+    cdef double right = find_shoulder(s, tilt, spread)
     cdef Envelope hull = envelope(left, right, tilt * valley(s, left), tilt * valley(s, right))
     cdef double offset, angle, drop = 0
     while True:

@@ -51,8 +51,11 @@ cdef class GuideTable:
     cdef int64_t indexed
 
     def __init__(self, odds):
-        self.odds, self.size = odds, len(odds)
-        self.totals, self.guide, self.indexed = np.empty(0), np.empty(0, np.int32), 0
+        self.odds = odds
+        self.size = len(odds)
+        self.totals = np.empty(0)
+        self.guide = np.empty(0, np.int32)
+        self.indexed = 0
 
     cdef int reserve(self, int64_t size) except -1:
         if size > self.odds.shape[0]:
@@ -100,7 +103,9 @@ cdef class GuideTable:
 
     cdef inline int64_t find(self, double x) noexcept nogil:
         """The first species whose running total is above x."""
-        cdef int64_t low = self.guide[<int64_t>x], high = self.guide[<int64_t>x + 1], middle
+        cdef int64_t low = self.guide[<int64_t>x]
+        cdef int64_t high = self.guide[<int64_t>x + 1]
+        cdef int64_t middle
         while low < high:
             middle = (low + high) >> 1
             if self.totals[middle] <= x:
@@ -119,7 +124,8 @@ cdef class GuideTable:
         cdef int32_t[BLOCK] active
         for i in range(count):
             search = searches + i
-            search.low, search.high = guide[<int64_t>search.x], guide[<int64_t>search.x + 1]
+            search.low = guide[<int64_t>search.x]
+            search.high = guide[<int64_t>search.x + 1]
             active[i] = <int32_t>i
         while count:
             for i in range(count):
@@ -333,7 +339,9 @@ cdef class Allocator:
         cdef int64_t first_draw = self.births.n + 1
         cdef int64_t known = self.births.k  # species known + j is born at draws[j]
         cdef int64_t live = known  # the species born so far
-        cdef int64_t placed = 0, start = 0, size, i, place, count, shared
+        cdef int64_t placed = 0
+        cdef int64_t start = 0
+        cdef int64_t size, i, place, count, shared
         cdef int32_t[BLOCK] unresolved
         cdef Search[BLOCK] searches
         while start < m:

@@ -71,14 +71,16 @@ cdef class Groups:
         const double[:, ::1] parabolas,
         tick,
     ):
-        cdef Py_ssize_t sizes = hits.shape[1], first_run = hits.shape[2] - widths.shape[0]
+        cdef Py_ssize_t sizes = hits.shape[1]
+        cdef Py_ssize_t first_run = hits.shape[2] - widths.shape[0]
         cdef Py_ssize_t replicate, size, run
         cdef int64_t[::1] totals = np.empty(hits.shape[2], np.int64)
         cdef GroupList *samples
         self.samples = <GroupList *>calloc(hits.shape[0] * sizes, sizeof(GroupList))
         if self.samples == NULL:
             raise MemoryError
-        self.num_samples, self.tick = hits.shape[0] * sizes, tick
+        self.num_samples = hits.shape[0] * sizes
+        self.tick = tick
         with nogil:
             for replicate in range(hits.shape[0]):
                 self.rng = (<Rng *>&states[replicate, 0])[0]
@@ -140,7 +142,9 @@ cdef class Groups:
         const double[::1] widths,
     ) except -1 nogil:
         """Add one size's hits to `totals`, and list the diffuse cells and the lone atoms."""
-        cdef Py_ssize_t outcome, first_run = hits.shape[0] - widths.shape[0], head = first_run
+        cdef Py_ssize_t first_run = hits.shape[0] - widths.shape[0]
+        cdef Py_ssize_t head = first_run
+        cdef Py_ssize_t outcome
         for outcome in range(hits.shape[0]):
             totals[outcome] += hits[outcome]
         for outcome in range(first_run):
@@ -180,7 +184,8 @@ cdef class Groups:
 
     cdef int clear_table(self, double width, int64_t hits) except -1 nogil:
         """A slot for each atom, or if that is fewer, three for each hit."""
-        self.num_slots, self.num_seen = <Py_ssize_t>min(width, 3.0 * hits), 0
+        self.num_slots = <Py_ssize_t>min(width, 3.0 * hits)
+        self.num_seen = 0
         if self.num_slots > self.room:
             self.room = self.num_slots
             self.slots = <AtomSlot *>resized(self.slots, self.room * sizeof(AtomSlot))

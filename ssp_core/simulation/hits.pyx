@@ -64,7 +64,8 @@ def stream(
     cdef int bits = max(int(masses.shape[0] - 1).bit_length(), 1)
     cdef Py_ssize_t columns = 1 << bits, replicate, size, side
     cdef uint64_t[::1] thresholds = np.empty(columns, np.uint64)
-    cdef int64_t[::1] owners = np.empty(2 * columns, np.int64), tally = np.empty_like(owners)
+    cdef int64_t[::1] owners = np.empty(2 * columns, np.int64)
+    cdef int64_t[::1] tally = np.empty_like(owners)
     cdef int64_t drawn, end, count
     build_alias(masses, thresholds, owners)
     with nogil:
@@ -105,7 +106,9 @@ cdef void build_alias(
     const double[::1] masses, uint64_t[::1] thresholds, int64_t[::1] owners
 ) except *:
     """Walker's table. Column c gives owners[2c] below its threshold, and else owners[2c + 1]."""
-    cdef Py_ssize_t columns = thresholds.shape[0], column, donor, waiting = 0
+    cdef Py_ssize_t columns = thresholds.shape[0]
+    cdef Py_ssize_t waiting = 0
+    cdef Py_ssize_t column, donor
     cdef double[::1] heights = np.zeros(columns)
     np.asarray(heights)[:masses.shape[0]] = np.asarray(masses) * (columns / np.sum(masses))
     cdef int64_t[::1] order = np.argsort(heights, kind="stable").astype(np.int64)
@@ -118,6 +121,7 @@ cdef void build_alias(
         else:
             column = order[waiting]
             waiting += 1
-        owners[2 * column], owners[2 * column + 1] = column, order[donor]
+        owners[2 * column] = column
+        owners[2 * column + 1] = order[donor]
         thresholds[column] = <uint64_t>(min(max(heights[column], 0), 1 - 2.0 ** -53) * 2.0 ** 64)
         heights[order[donor]] -= 1 - heights[column]

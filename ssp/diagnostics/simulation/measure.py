@@ -42,13 +42,15 @@ def measure(
     models: Sequence[PriorOnGrid], outcomes: Outcomes, groups: Groups, sizes: int
 ) -> Measurements:
     """Every curve of every prior. What cannot be measured stays NaN."""
-    lengths, points = groups.lengths(), outcomes.grid.size
+    lengths = groups.lengths()
+    points = outcomes.grid.size
     results = Measurements.blank(len(models), lengths.size // sizes, sizes, points)
     curves = results.curves.reshape(len(models), len(NAMES), -1)
     for first, stop in _batches(lengths + points):
         checkpoint()
         counts, species, sources = groups.take(first, stop)
-        cells, in_atoms = outcomes.cells[sources], sources >= outcomes.first_run
+        cells = outcomes.cells[sources]
+        in_atoms = sources >= outcomes.first_run
         samples = SampleBatch(counts, species, cells, lengths[first:stop], points)
         of_data = _data_curves(samples, in_atoms, outcomes)
         last = np.arange((-first - 1) % sizes, stop - first, sizes)

@@ -29,14 +29,17 @@ class Outcomes:
 
     @classmethod
     def of(cls, truth: Truth, grid: Floats) -> Self:
-        runs, diffuse_cdf, diffuse = truth.atom_runs.cut(grid), None, np.empty(0)
+        runs = truth.atom_runs.cut(grid)
+        diffuse_cdf = None
+        diffuse = np.empty(0)
         if truth.diffuse_mass:
             diffuse_cdf = np.maximum.accumulate(Distribution(truth.diffuse).cdf(grid))
             diffuse = truth.diffuse_mass * np.diff(diffuse_cdf, prepend=0, append=1)
         if not np.isfinite(diffuse).all():
             raise ValueError(f"the cdf of the diffuse part of {truth} is not a number everywhere")
         atomic = (1 - truth.diffuse_mass) * runs.masses
-        filled, kept = np.flatnonzero(diffuse > 0), atomic > 0
+        filled = np.flatnonzero(diffuse > 0)
+        kept = atomic > 0
         masses = np.append(diffuse[filled], atomic[kept])
         cells = np.append(filled, np.searchsorted(grid, runs.starts[kept] + runs.shift))
         shape = runs.widths[kept], runs.parabolas[kept]

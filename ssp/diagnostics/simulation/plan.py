@@ -58,7 +58,8 @@ class Plan:
 
 def advance(plan: Plan, task: Task) -> Task | Measurements:
     """The task one slice further on, or its results if that was the last."""
-    outcomes, states = plan.outcomes, task.states.copy()
+    outcomes = plan.outcomes
+    states = task.states.copy()
     shape = len(states), plan.sizes.size, outcomes.masses.size
     hits = np.zeros(shape, np.int64) if task.hits is None else task.hits.copy()
     if plan.method == "jump":

@@ -27,10 +27,12 @@ class ResumeFile:
     """Fills a blank `WorkDone` from the file, if any; as a context manager, keeps it saved."""
 
     def __init__(self, path: str | os.PathLike[str], work: WorkDone, seeded: bool) -> None:
-        self._path, self._work = Path(path), work
+        self._path = Path(path)
+        self._work = work
         self._arguments = _arguments(work.plan)
         self._arguments["rng"] = work.seed if seeded else work.seed[:0]
-        self._due, self._changed = 0.0, False
+        self._due = 0.0
+        self._changed = False
         if self._path.exists():
             self._restore(self._read())
         else:
@@ -49,7 +51,9 @@ class ResumeFile:
             self._save()
 
     def _save(self) -> None:
-        start, work, archive = time.monotonic(), self._work, io.BytesIO()
+        start = time.monotonic()
+        work = self._work
+        archive = io.BytesIO()
         streams = [task for task in work.streams.values() if not work.done[task.first]]
         arrays: dict[str, Any] = {
             "seed": work.seed,
@@ -65,7 +69,8 @@ class ResumeFile:
             file.write(f"ssp resume {FORMAT}\n".encode() + _checksum(archive.getbuffer()))
             file.write(archive.getbuffer())
         now = time.monotonic()
-        self._due, self._changed = now + max(_INTERVAL, (now - start) / _SHARE), False
+        self._due = now + max(_INTERVAL, (now - start) / _SHARE)
+        self._changed = False
 
     def _read(self) -> dict[str, np.ndarray]:
         if not self._path.is_file():
@@ -91,7 +96,8 @@ class ResumeFile:
                 argument = name.partition("_")[0]
                 raise self._refusal(f"belongs to a run with other arguments ({argument})")
         work = self._work
-        work.seed, work.done = saved["seed"], saved["done"]
+        work.seed = saved["seed"]
+        work.done = saved["done"]
         work.results.curves[:, :, work.done] = saved["curves"]
         work.results.cdfs[:, work.done] = saved["cdfs"]
         for index, (first, drawn) in enumerate(saved["streams"].tolist()):
@@ -105,7 +111,8 @@ class ResumeFile:
 
 def _arguments(plan: Plan) -> dict[str, Any]:
     """What a file must match. Each name starts with that of the argument it stands for."""
-    priors, outcomes = [model.prior for model in plan.models], plan.outcomes
+    priors = [model.prior for model in plan.models]
+    outcomes = plan.outcomes
     return {
         "n": np.array(plan.n),
         "sizes": plan.sizes,

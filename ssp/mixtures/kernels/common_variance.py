@@ -74,7 +74,8 @@ class CommonVarianceModel(Model):
     def new_cluster(
         self, states: Floats, weights: Floats, generator: Generator
     ) -> Callable[[Floats], Floats]:
-        variances, normal = line_variances(states), self._normal_base()
+        variances = line_variances(states)
+        normal = self._normal_base()
         if normal is None:
             draw = partial(self._draw_means, generator=generator)
             return Convolution.of(draw, self._log_base, variances, weights)

@@ -84,7 +84,8 @@ class NormalInverseWishart(Normal):
         d = sample.d
         defaults = Defaults(sample)
         dof = check_number("dof", self.dof or 2 * (d + 1), d - 1)
-        mean, scale = self.mean, self.scale
+        mean = self.mean
+        scale = self.scale
         if scale is None:
             scale = defaults.cluster_covariance() * dof / 2
         mean = defaults.mean() if mean is None else mean
@@ -113,7 +114,9 @@ class WishartModel(Model):
 
     def log_marginal(self, z: Floats) -> Floats:
         """Student's t, which spares the default a Cholesky factor for each point."""
-        d, spread, power = z.shape[1], 1 + 1 / self.weight, (self.dof + 1) / 2
+        d = z.shape[1]
+        spread = 1 + 1 / self.weight
+        power = (self.dof + 1) / 2
         top = math.lgamma(power) - math.lgamma(power - d / 2) - d / 2 * math.log(math.pi * spread)
         return top - power * np.log1p(np.einsum("ij,ij->i", z, z) / spread)
 

@@ -37,23 +37,27 @@ class ConditionallyPitmanYor(Gibbs):
     def _draw_pooled(
         self, n: int, k: int, max_new: int, tolerance: float, generator: Generator
     ) -> Weights:
-        s, stream = self.discount, Stream(generator)
+        s = self.discount
+        stream = Stream(generator)
         weight = float(self.draw_unseen_weight(n, k, 1, generator)[0])
         seen, left = beta_shares(self._seen_weight(n, k), weight, stream)
-        sticks, done = [np.empty(0)], 0
+        sticks = [np.empty(0)]
+        done = 0
         while done < max_new and left > tolerance:
             j = np.arange(done + 1, min(done + np.clip(done, *_STICKS), max_new) + 1)
             rest = np.maximum(np.round(weight / -s) - j, 0) * -s if s < 0 else weight + s * j
             own, others = beta_shares(1 - s, rest, stream)
             lefts = np.cumprod(np.append(left, others))
             sticks.append(own * lefts[:-1])
-            done, left = done + j.size, lefts[-1]
+            done = done + j.size
+            left = lefts[-1]
         return Weights(np.array([seen]), np.concatenate(sticks), 0.0, left)
 
     def draw_unseen(
         self, n: int, k: int, base_masses: Floats, size: int, generator: Generator
     ) -> tuple[Floats, Floats]:
-        s, stream = self.discount, Stream(generator)
+        s = self.discount
+        stream = Stream(generator)
         weights = self.draw_unseen_weight(n, k, size, generator)
         if s > 0:
             tilts = np.exp(log_gammas(weights / s, stream))
@@ -76,7 +80,8 @@ def _scatter(species: Floats, base_masses: Floats, stream: Stream) -> Floats:
     """How many of a finite number of species fall in each cell."""
     # Past 2**53 species, the scatter is too small to show beside the cells' own sizes.
     countable = np.minimum(species, MAX_SIZE)
-    left, beyond = countable.astype(np.int64), np.cumsum(base_masses[::-1])[::-1]
+    left = countable.astype(np.int64)
+    beyond = np.cumsum(base_masses[::-1])[::-1]
     placed = np.zeros((species.size, base_masses.size))
     for cell in np.flatnonzero(base_masses):
         chance = np.full(species.size, base_masses[cell] / beyond[cell])

@@ -34,7 +34,9 @@ def drift_moments(prior: GibbsPrior, n: int, k: Sizes, m: int) -> tuple[Any, Any
         noise = new * (1 - new) / species**2 + 2 * (slope - new / species) * state[1]
         return size * np.stack([new / species, noise, slope * (new * size > 1e-12)])
 
-    state, time, span = np.zeros((3, *start.shape)), 0.0, math.log1p(m / n)
+    state = np.zeros((3, *start.shape))
+    time = 0.0
+    span = math.log1p(m / n)
     while time < span:
         a = rates(time, state)
         h = min(span - time, _STEP / max(1, np.abs(a[::2]).max()))

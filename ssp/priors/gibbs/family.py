@@ -242,24 +242,30 @@ class Gibbs(SpeciesSampling):
         return (n - k) + k * (1 - self.discount)
 
     def _log_eppf(self, spectrum: Spectrum) -> float:
-        n, k, s = spectrum.n, spectrum.k, self.discount
+        n = spectrum.n
+        k = spectrum.k
+        s = self.discount
         if k > self.max_species:
             return -math.inf
         # The largest block cancels against the scale of V before either is rounded.
-        largest, others = int(spectrum.counts[-1]), spectrum.species.copy()
+        largest = int(spectrum.counts[-1])
+        others = spectrum.species.copy()
         others[-1] -= 1
         blocks = others @ log_poch(1 - s, spectrum.counts - 1)
         blocks -= log_poch(largest - s, n - k - (largest - 1))
         return float(self.log_scaled_v(n, k) + blocks)
 
     def _predict(self, spectrum: Spectrum) -> Prediction:
-        n, k = spectrum.n, spectrum.k
+        n = spectrum.n
+        k = spectrum.k
         old, new = self._next_weights(n, k)
         joins, gap = rule.joins(self.discount, spectrum.counts, n, k, old, new)
         return Prediction(joins, float(new), gap)
 
     def _smoothness(self, spectrum: Spectrum) -> float:
-        n, k, least = spectrum.n, spectrum.k, int(spectrum.counts[0])
+        n = spectrum.n
+        k = spectrum.k
+        least = int(spectrum.counts[0])
         return float(self._two_draws(n, k).smoothness(least, self._seen_weight(n - least, k - 1)))
 
     def _set_moments(self, sets: NestedSets) -> tuple[Floats, Floats]:
@@ -267,8 +273,10 @@ class Gibbs(SpeciesSampling):
         return ahead.moments(sets.cell_sums(self._join_weights(sets.counts)), sets.base_mass)
 
     def _assess(self, samples: SampleBatch, base_mass: Floats | None) -> Assessment:
-        s, counts = self.discount, samples.counts
-        n, k = samples.sums(counts), np.minimum(samples.k, int(min(self.max_species, MAX_SIZE)))
+        s = self.discount
+        counts = samples.counts
+        n = samples.sums(counts)
+        k = np.minimum(samples.k, int(min(self.max_species, MAX_SIZE)))
         ahead = self._two_draws(n, k)
         by_group = np.repeat([n, k, ahead.old, ahead.new], samples.lengths, axis=1)
         mean = variance = np.empty((len(samples), 0))
@@ -323,7 +331,8 @@ class Gibbs(SpeciesSampling):
         return sampling.weights_by_births(self, n, k, max_new, tolerance, generator)
 
     def _draw_set_masses(self, sets: NestedSets, size: int, generator: Generator) -> Floats:
-        n, k = int(sets.counts @ sets.species), int(sets.species.sum())
+        n = int(sets.counts @ sets.species)
+        k = int(sets.species.sum())
         seen, unseen = self.draw_unseen(n, k, sets.cell_masses, size, generator)
         shapes = np.broadcast_to(sets.cell_sums(self._join_weights(sets.counts)), unseen.shape)
         cells = seen[:, None] * dirichlet(shapes, Stream(generator)) + unseen

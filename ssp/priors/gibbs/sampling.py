@@ -33,7 +33,9 @@ def start_births(prior: GibbsPrior, n: int, k: int, generator: Generator) -> Bir
 def expected_species(prior: GibbsPrior, n: int, k: int, m: int) -> float:
     """The mean number of species after m more draws."""
     if n == 0:
-        n, k, m = 1, 1, m - 1
+        n = 1
+        k = 1
+        m = m - 1
     return k + float(prior.new_species_moments(n, k, m)[0])
 
 
@@ -71,7 +73,8 @@ def draw_labels(prior: GibbsPrior, n: int, generator: Generator, tick: Tick) -> 
     labels = np.empty(n, np.int32)
     if n == 0:
         return labels
-    births, stream = start_births(prior, 0, 0, generator), Stream(generator)
+    births = start_births(prior, 0, 0, generator)
+    stream = Stream(generator)
     if n <= np.iinfo(np.int32).max and _births_are_dense(births, stream, n):
         fill_by_copying(births, stream, prior.discount, labels, tick)
     else:
@@ -89,11 +92,13 @@ def weights_by_births(
     prior: GibbsPrior, n: int, k: int, max_new: int, tolerance: float, generator: Generator
 ) -> Weights:
     """Run the births on; share the mass as the urn does. `seen` is the total of the k species."""
-    stream, births = Stream(generator), prior.births(n, k, generator)
+    stream = Stream(generator)
+    births = prior.births(n, k, generator)
     pieces = [np.empty(0, np.int64)]
     stop = end = prior._max_size
     if isinstance(births, ScannedBirths):
-        stop, end = min(n + _DRAWS_PER_ATOM * max_new, end), min(n + MAX_SCANNED_DRAWS, end)
+        stop = min(n + _DRAWS_PER_ATOM * max_new, end)
+        end = min(n + MAX_SCANNED_DRAWS, end)
     while births.k - k < min(max_new, MAX_URN_SPECIES) and births.n < stop:
         pieces.append(births.times(stream, stop, min(max_new - births.k + k, CHUNK)))
         checkpoint()

@@ -112,7 +112,8 @@ class SpeciesLaw(Law):
     @cached_property
     def _width(self) -> int:
         """Under one prior, a number of new species that is passed with negligible probability."""
-        prior, room = self.priors[0], self._room(self.m)
+        prior = self.priors[0]
+        room = self._room(self.m)
         if len(self.priors) > 1:
             return _FIRST_WIDTH
         if self.m <= WHOLE_TABLE or room == 0:
@@ -220,7 +221,8 @@ def mean_prob_new(prior: GibbsPrior, n: int, k: int, m: int) -> float:
     if room == 0:
         return float(prior._next_weights(n + m, k)[1])
     if room == 1 or (m <= _SHORT and not prior.exact_moments):
-        law, found = SpeciesLaw([prior], n, k, m), np.arange(room + 1)
+        law = SpeciesLaw([prior], n, k, m)
+        found = np.arange(room + 1)
         weights = law.pmf(found) if room > 1 else np.array([1 - law.mean(), law.mean()])
         return float(weights @ chances(found))
     # The mean of a parabola through three values of p_new: exact for a line or a parabola.
@@ -228,5 +230,6 @@ def mean_prob_new(prior: GibbsPrior, n: int, k: int, m: int) -> float:
     step = min(max(round(math.sqrt(variance)), 1), room // 2)
     middle = min(max(round(mean), step), room - step)
     low, centre, high = chances(middle + step * np.arange(-1, 2))
-    first, second = (mean - middle) / step, (variance + (mean - middle) ** 2) / step**2
+    first = (mean - middle) / step
+    second = (variance + (mean - middle) ** 2) / step**2
     return float(max(centre + (high - low) * first / 2 + (high - 2 * centre + low) * second / 2, 0))

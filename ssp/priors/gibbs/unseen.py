@@ -21,7 +21,8 @@ def draw_unseen_by_urn(
     prior: GibbsPrior, n: int, k: int, base_masses: Floats, size: int, generator: Generator
 ) -> tuple[Floats, Floats]:
     """Run the urn on to `EXACT_UNTIL` draws, and match two moments of what it has not met."""
-    stream, end = Stream(generator), max(n, EXACT_UNTIL)
+    stream = Stream(generator)
+    end = max(n, EXACT_UNTIL)
     born, species = _run_chains(prior, n, np.full(size, k), end, generator)
     seen, cells = _matched(prior, end, species, base_masses, stream)
     # Last to first, each new species takes a beta share of the mass of all up to itself.
@@ -43,7 +44,8 @@ def _run_chains(
     born = np.empty((end - n, species.size), bool)
     for start in range(n, end, _BLOCK):
         sizes = np.arange(start, min(start + _BLOCK, end))[:, None]
-        low, high = int(species.min()), int(min(species.max() + _BLOCK, prior.max_species))
+        low = int(species.min())
+        high = int(min(species.max() + _BLOCK, prior.max_species))
         states = np.broadcast_arrays(sizes, np.minimum(np.arange(low, high + 1), sizes))
         chances = prior._next_weights(*states)[1]
         for step, row in enumerate(chances, start - n):
@@ -62,7 +64,8 @@ def _matched(
     variance = prior.unseen_variance(n, distinct)
     # The chance that the next two draws are one new species.
     twice = (1 - prior.discount) * old * prior._next_weights(n + 1, distinct)[1]
-    total, spread = _precision(new * seen, variance), _precision(variance + new**2, twice)
+    total = _precision(new * seen, variance)
+    spread = _precision(variance + new**2, twice)
     seen, unseen = beta_shares((seen * total)[which], (new * total)[which], stream)
     shares = _shares(prior.discount, spread[which], base_masses, stream)
     return seen.copy(), unseen[:, None] * shares

@@ -34,10 +34,12 @@ class Density:
     @classmethod
     def of(cls, levy: Levy, cautious: bool = False) -> Self:
         found = survey(levy, cautious)
-        near, far = tail_near_zero(found), None
+        near = tail_near_zero(found)
+        far = None
         if found.end == math.inf:
             far = tail_near_infinity(found)
-            stop, last = far.origin, [_tail_row(far, -1)]
+            stop = far.origin
+            last = [_tail_row(far, -1)]
         else:
             stop, last = _cap(levy, found.end, cautious)
         rows = [_tail_row(near, 1), *_middle_rows(levy, found, near.origin, stop, cautious), *last]

@@ -22,7 +22,8 @@ from ssp_core.variates import Stream
 _FIRST = np.ones(1)
 _SLICE = 1 << 20  # jumps between chances for Ctrl-C
 # A band draws these many jumps one by one, and matches two moments of each sum of the others.
-_SEEN_IN_BAND, _UNSEEN_IN_BAND = 128, 64
+_SEEN_IN_BAND = 128
+_UNSEEN_IN_BAND = 64
 
 
 def _draw(density: Density, y: Floats, orders: Floats, sizes: Ints, stream: Stream) -> Floats:
@@ -66,7 +67,8 @@ def _births(
     # A long stretch wastes candidates, which matters only where they are many.
     lengths = np.minimum(aim / rates, 0.5 + 3.5 / (1 + rates / 8))
     sizes = stream.poisson(lengths * rates * copies)
-    jumps, places = _draw(density, y, np.ones(y.size), sizes, stream), np.arange(y.size)
+    jumps = _draw(density, y, np.ones(y.size), sizes, stream)
+    places = np.arange(y.size)
     places = np.repeat(places, sizes)
     times = lengths[places] * generator.random(jumps.size)
     kept = generator.standard_exponential(jumps.size) > times * jumps
@@ -90,7 +92,8 @@ class UnseenJumps:
 
     def draw_seen(self, counts: Ints) -> Floats:
         """The rates of species with these counts."""
-        order, rates = np.argsort(counts, kind="stable"), np.empty(counts.size)
+        order = np.argsort(counts, kind="stable")
+        rates = np.empty(counts.size)
         for start in range(0, counts.size, _SLICE):
             part = order[start : start + _SLICE]
             orders, sizes = np.unique(counts[part].astype(np.float64), return_counts=True)
@@ -101,7 +104,8 @@ class UnseenJumps:
     def next_window(self, species: int) -> Window:
         state = self._y_after(), np.ones(1, np.int64), species, self._stream, self.generator
         lengths, _, times, jumps = _births(self.density, *state)
-        now, order = self.now, np.argsort(times)
+        now = self.now
+        order = np.argsort(times)
         self.now += now * lengths[0]
         return Window(now * lengths[0], now * times[order], jumps[order] / now)
 
@@ -112,7 +116,9 @@ class UnseenJumps:
 
     def draw_weights(self, counts: Ints, max_new: int, tolerance: float) -> Weights:
         """Listed jumps are exact; the sum of the rest has its exact mean and variance."""
-        seen, found, listed = self.draw_seen(counts), [np.empty(0)], 0
+        seen = self.draw_seen(counts)
+        found = [np.empty(0)]
+        listed = 0
         total = seen.sum()
         while True:
             mean, variance = _unseen_moments(self.density, self._y_after())
@@ -121,7 +127,8 @@ class UnseenJumps:
                 break
             aim = min(max_new - listed + 16, listed + 256, _SLICE)
             found.append(self.next_window(aim).rates)
-            listed, total = listed + found[-1].size, total + found[-1].sum()
+            listed = listed + found[-1].size
+            total = total + found[-1].sum()
         rest = _matched_rest(self.density, mean, variance, self._stream)[0] / self.now
         total += rest
         return Weights(seen / total, np.concatenate(found) / total, 0.0, rest / total)
@@ -131,14 +138,16 @@ def draw_set_masses(
     density: Density, latent: LatentLaw, sets: NestedSets, size: int, generator: Generator
 ) -> Floats:
     """Draws with the exact means and covariances. U is drawn among its quadrature nodes."""
-    stream, copies = Stream(generator), generator.multinomial(size, latent.weights)
+    stream = Stream(generator)
+    copies = generator.multinomial(size, latent.weights)
     nodes = np.flatnonzero(copies)
     y, copies, node_of = latent.y[nodes], copies[nodes], np.repeat(nodes, copies[nodes])
     spectrum = sets.spectrum
     base_masses = sets.cell_masses
     cells = _draw_unseen_cells(density, y, copies, base_masses, stream, generator)
 
-    species, drawn = sets.species_by_cell(spectrum), 0
+    species = sets.species_by_cell(spectrum)
+    drawn = 0
     for kind in reversed(range(spectrum.counts.size)):
         drawn += (number := int(spectrum.species[kind]))
         if drawn > _SEEN_IN_BAND:
@@ -149,7 +158,8 @@ def draw_set_masses(
         np.add.at(cells.T, places, jumps.T)
         species[:, kind] = 0
     if species.any():
-        mean, variance = latent.size @ species.T, latent.variance @ species.T
+        mean = latent.size @ species.T
+        variance = latent.variance @ species.T
         cells += _matched_gammas(mean[node_of], variance[node_of], stream)
     totals = np.cumsum(generator.permutation(cells), axis=1)
     return totals[:, :-1] / totals[:, -1:]
@@ -165,14 +175,17 @@ def _draw_unseen_cells(
 ) -> Floats:
     """The total z of the unseen species in each cell, with `copies[i]` rows for `y[i]`."""
     cells = np.zeros((copies.sum(), base_masses.size))
-    firsts, now, found = np.cumsum(copies) - copies, np.ones(y.size), 0
+    firsts = np.cumsum(copies) - copies
+    now = np.ones(y.size)
+    found = 0
     while found < _UNSEEN_IN_BAND * len(cells) and now.min() < 1e6:
         state = y + np.log(now), copies, _UNSEEN_IN_BAND / 2, stream, generator
         lengths, places, _, jumps = _births(density, *state)
         rows = firsts[places] + (copies[places] * generator.random(places.size)).astype(np.int64)
         columns = generator.choice(base_masses.size, places.size, p=base_masses)
         np.add.at(cells, (rows, columns), jumps / now[places])
-        now, found = now * (1 + lengths), found + places.size
+        now = now * (1 + lengths)
+        found = found + places.size
     mean, variance = _unseen_moments(density, y + np.log(now))
     mean, variance = (
         np.outer(np.repeat(moment, copies), base_masses) for moment in (mean, variance)

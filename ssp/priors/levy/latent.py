@@ -35,7 +35,8 @@ _TO_CHEBYSHEV = np.linalg.inv(chebyshev.chebvander(_POINTS, 15))
 
 def tilted_moments(density: Density, y: Floats, orders: Floats) -> Floats:
     """log c, δ, and the mean and variance of z, each of shape (y, orders); at order 0, log ψ."""
-    step, parts = max(_BATCH // orders.size, 1), []
+    step = max(_BATCH // orders.size, 1)
+    parts = []
     for start in range(0, y.size, step):
         checkpoint()
         parts.append(density.pieces.moments(y[start : start + step], orders))
@@ -47,7 +48,8 @@ def tilted_moments(density: Density, y: Floats, orders: Floats) -> Floats:
 
 def _smooth_moments(density: Density, y: Floats, orders: Floats) -> Floats:
     """The same. Across a narrow posterior, a polynomial gives most of them to within rounding."""
-    centre, radius = (y.max() + y.min()) / 2, np.ptp(y) / 2
+    centre = (y.max() + y.min()) / 2
+    radius = np.ptp(y) / 2
     if y.size < 3 * _POINTS.size or radius > 1.5:  # it would save little, or not converge
         return tilted_moments(density, y, orders)
     series = _TO_CHEBYSHEV @ tilted_moments(density, centre + radius * _POINTS, orders)
@@ -88,7 +90,8 @@ class _Values(NamedTuple):
 
 def _evaluate(density: Density, spectrum: Spectrum, y: Floats) -> _Values:
     orders = np.union1d([0, 1], spectrum.counts).astype(np.float64)
-    seen, species = slice(-spectrum.counts.size, None), spectrum.species.astype(np.float64)
+    seen = slice(-spectrum.counts.size, None)
+    species = spectrum.species.astype(np.float64)
     logs, excess, size, variance = _smooth_moments(density, y.ravel(), orders)
     exponent, new = np.exp(np.minimum(logs[:, :2], 600)).T
     exponent_noise = 1e-14 + 1e-15 / (1 + density.near.slope)  # ψ barely converges near x**-2
@@ -107,13 +110,15 @@ def _evaluate(density: Density, spectrum: Spectrum, y: Floats) -> _Values:
 
 def _first_knots(density: Density, spectrum: Spectrum) -> Floats:
     """Points that cover every feature of the density, at the size of every jump."""
-    low, high = -density.span[1] - 2, math.log(spectrum.n) - density.span[0] + 2
+    low = -density.span[1] - 2
+    high = math.log(spectrum.n) - density.span[0] + 2
     return np.linspace(low, high, min(round((high - low) / 2), 40) + 1)
 
 
 def _around_peak(low: float, high: float, rise: float, fall: float) -> Floats:
     """Where a peak lies if its log is quadratic; and its flanks, once that is nearly so."""
-    width, spread = high - low, math.sqrt((high - low) / (rise - fall))
+    width = high - low
+    spread = math.sqrt((high - low) / (rise - fall))
     error = width * min(rise, -fall) / (rise - fall) * min(width, 1)
     offsets = np.array([-2, 2]) * error if error > 3 * spread else _FLANKS * spread
     points = low + width * rise / (rise - fall) + offsets
@@ -127,7 +132,8 @@ def _find_mass(density: Density, spectrum: Spectrum, y: Floats) -> Floats:
         knots = np.hstack([knots, [y, *_evaluate(density, spectrum, y)[:3]]])
         knots = knots[:, np.argsort(knots[0])]
         y, log, slope, noise = knots
-        width, floor = np.diff(y), log.max() - DEPTH - noise[log.argmax()]
+        width = np.diff(y)
+        floor = log.max() - DEPTH - noise[log.argmax()]
         from_left = log[:-1] + noise[:-1] + np.maximum(slope[:-1], 0) * width
         from_right = log[1:] + noise[1:] - np.minimum(slope[1:], 0) * width
         live = np.maximum(np.minimum(from_left, from_right), np.maximum(log[:-1], log[1:])) > floor
@@ -166,13 +172,16 @@ def _resolve(
     """Halve panels until the quadrature is accurate; also the log density, less its peak."""
     values = _evaluate(density, spectrum, panel_nodes(panels)[0])
     while len(panels) < MOST_PANELS:
-        logs, noise = values.log - values.log.max(), values.noise.flat[values.log.argmax()]
-        blur, missed = 10 * noise, np.zeros(len(panels), bool)
+        logs = values.log - values.log.max()
+        noise = values.noise.flat[values.log.argmax()]
+        blur = 10 * noise
+        missed = np.zeros(len(panels), bool)
         if noisy := noise > 1e-9:
             smooth = _from_slopes(panels, values, joined=False)
             missed = (np.abs(smooth - logs) * np.exp(logs)).max(axis=1) > 10 * noise + 1e-7
             jitter = 1e-14 * np.abs(values.slope).max(axis=1) * (1 + np.abs(panels[:, 0]))
-            logs, blur = smooth - smooth.max(), jitter + min(noise, 1e-6)
+            logs = smooth - smooth.max()
+            blur = jitter + min(noise, 1e-6)
         rough = missed | (roughness(np.exp(logs)) > 1e-6 + blur)
         if not rough.any():
             return panels, values, _from_slopes(panels, values, joined=True) if noisy else logs

@@ -44,7 +44,8 @@ def new_species_logs(
     """Log probabilities of 0 to m. `after` are the latent laws at the extreme outcomes."""
     edges = np.unique([edge for latent in (before, *after) for edge in latent.panels.ravel()])
     edges = np.append(edges[:-1:3], edges[-1])
-    panels, peaks = panels_between(edges), -np.inf
+    panels = panels_between(edges)
+    peaks = -np.inf
     parts: list[Floats] = []
     while len(panels):
         if len(panels) + len(parts) > MOST_PANELS:

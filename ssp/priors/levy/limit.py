@@ -16,7 +16,8 @@ _AGREEMENT = 1e-6
 
 def limit(density: Density, twin: Density, diffuse_mass: float) -> Limit | None:
     """None unless two readings of the density show the same power of x near 0, and one limit."""
-    exponent, other = -density.near.slope, -twin.near.slope
+    exponent = -density.near.slope
+    other = -twin.near.slope
     if not (density.near.fits and abs(exponent - other) <= _AGREEMENT * exponent):
         return None
     exponent = round(exponent, 12) + 0.0

@@ -30,7 +30,9 @@ _SUBNORMAL = 40  # in logs, more than the range of the doubles that lack full pr
 _NOISY = 1e-9
 _FADED = -200  # g below this is on its way to underflow, not at the end of a bounded support
 _OVERFLOW = math.log(300)  # from here, exp(2 x) on the way to a modest value may overflow
-_CANCELLED, _TINY, _HUGE = math.log(1e-15), math.log(1e-30), math.log(1e30)
+_CANCELLED = math.log(1e-15)
+_TINY = math.log(1e-30)
+_HUGE = math.log(1e30)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +102,8 @@ def survey(levy: Levy, cautious: bool) -> Survey:
     logs = _logs(x, values)
     with np.errstate(invalid="ignore"):
         noise = np.nan_to_num(np.abs(logs @ _SIXTH_DIFFERENCE), posinf=0)
-    g, values = logs[:, 0], values[:, 0]
+    g = logs[:, 0]
+    values = values[:, 0]
     # One rough cluster may hold a jump; several together are rounding.
     rough = noise > _NOISY + spacing**6 * np.abs(np.nan_to_num(g, neginf=0))
     noisy = rough & (np.convolve(rough, np.ones(9), "same") > 1)
@@ -139,7 +142,8 @@ def _sound_stretch(
     t: Floats, g: Floats, values: Floats, noisy: np.ndarray
 ) -> tuple[int, int, bool]:
     """The first and last sound points at which the density is positive, and whether it ends."""
-    broken, distance = np.isnan(g), np.abs(t)
+    broken = np.isnan(g)
+    distance = np.abs(t)
     if not np.isfinite(g).any():
         if broken.any():
             i = int(np.argmin(np.where(broken, distance, np.inf)))
@@ -147,11 +151,13 @@ def _sound_stretch(
         raise ValueError(FINITE_MASS.format("it is zero everywhere"))
     start = int(np.argmin(np.where(np.isfinite(g) & ~noisy, distance, np.inf)))
     stops = np.flatnonzero(broken | noisy)
-    below, above = stops[stops < start].max(initial=-1), stops[stops > start].min(initial=t.size)
+    below = stops[stops < start].max(initial=-1)
+    above = stops[stops > start].min(initial=t.size)
     positive = below + 1 + np.flatnonzero(np.isfinite(g[below + 1 : above]))
     if positive.size == 0 or noisy[distance < 3].mean() > 0.5:
         raise _too_noisy()
-    first, last = int(positive[0]), int(positive[-1])
+    first = int(positive[0])
+    last = int(positive[-1])
     ended = last + 1 < above and g[last] > _FADED and t[last] < _HUGE
     if below >= 0 and not noisy[below] and t[below] > _CANCELLED:
         raise _no_density(math.exp(t[below]), values[below])

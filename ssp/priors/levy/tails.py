@@ -58,7 +58,8 @@ def _fit(form: Form, t: Floats, g: Floats, tolerance: Floats) -> Tail:
     r = t - t[-1]
     columns = [np.exp(-j * np.abs(r)) for j in (0, *form.degrees)]
     columns += [r * form.sloped, np.exp(np.minimum(form.power * r, 300)) * bool(form.power)]
-    design, target = np.column_stack(columns) / tolerance[:, None], g / tolerance
+    design = np.column_stack(columns) / tolerance[:, None]
+    target = g / tolerance
     design /= (scales := np.maximum(np.abs(design).max(axis=0), 1e-300))
     rows = slice(None, None, -(1 + t.size // _ROWS))
     solution = np.zeros(scales.size)
@@ -73,12 +74,15 @@ def _fit(form: Form, t: Floats, g: Floats, tolerance: Floats) -> Tail:
 
 def _longest_fit(form: Form, t: Floats, g: Floats, tolerance: Floats) -> Tail:
     zeros = np.flatnonzero(np.isinf(g))
-    low, high = 0, int(zeros[0]) if zeros.size else t.size
-    count, best = high, None
+    low = 0
+    high = int(zeros[0]) if zeros.size else t.size
+    count = high
+    best = None
     while True:
         tail = _fit(form, t[:count], g[:count], tolerance[:count])
         if tail.fits:
-            low, best = count, tail
+            low = count
+            best = tail
         else:
             high = count
         if best and abs(t[high - 1] - t[low - 1]) < 0.6:
@@ -100,7 +104,8 @@ def _best(tails: list[Tail], inward: int) -> Tail:
 
 def _middle(found: Survey) -> int:
     """The point that neither tail may pass."""
-    low, high = found.t[0], found.t[-1]
+    low = found.t[0]
+    high = found.t[-1]
     return int(
         found.t.searchsorted(min(max(0, low + _MARGIN), high - min(_MARGIN, (high - low) / 2)))
     )

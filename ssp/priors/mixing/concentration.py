@@ -82,14 +82,16 @@ class RandomConcentration(ConditionallyPitmanYor):
 
     def _check_draws(self, n: int, k: int, m: int) -> None:
         if k + m > MAX_URN_SPECIES:
-            n, k = max(n, 1), max(k, 1)
+            n = max(n, 1)
+            k = max(k, 1)
             mixing = self._start if n == 1 else self._mixing(n, k)
             state = self.discount, self._seen_weight(n, k), mixing.unseen, m
             check_species(k + mixing.weights @ new_species_mean(*state))
 
     def new_species_moments(self, n: int, k: Sizes, m: int) -> tuple[Any, Any]:
         def moments(species: int) -> tuple[float, float]:
-            s, seen = self.discount, self._seen_weight(n, species)
+            s = self.discount
+            seen = self._seen_weight(n, species)
             _, unseen, weights, _ = self._mixing(n, species, DEPTH + math.log1p(m))
             means = new_species_mean(s, seen, unseen, m)
             mean = weights @ means
@@ -110,10 +112,12 @@ class RandomConcentration(ConditionallyPitmanYor):
 
     def _sliced_law(self, n: int, k: int, m: int) -> MatchedLaw:
         """The concentration may have a tail that no first stretch of draws would reveal."""
-        s, seen = self.discount, self._seen_weight(n, k)
+        s = self.discount
+        seen = self._seen_weight(n, k)
         mixing = self._mixing(n, k)
         points, weights = mixing.quadrature.slices(_SLICES)
-        unseen, nodes = points * (-s or 1), np.sort(mixing.unseen)
+        unseen = points * (-s or 1)
+        nodes = np.sort(mixing.unseen)
         variances = np.interp(unseen, nodes, new_species_variance(s, seen, nodes, m))
         most = int(min(m, self.max_species - k))
         return MatchedLaw.of(weights, new_species_mean(s, seen, unseen, m), variances, most)

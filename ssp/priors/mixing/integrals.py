@@ -56,7 +56,8 @@ class IntegratedConcentration(RandomConcentration):
 
     def _two_draws(self, n: Sizes, k: Sizes) -> TwoDraws:
         log_odds, _, variance, odds_after = self._integrate(n, k, rows=4)
-        seen, odds = self._seen_weight(n, k), np.exp(log_odds)
+        seen = self._seen_weight(n, k)
+        odds = np.exp(log_odds)
         if np.any(far := odds > 1000 * seen):
             # Concentrations too small to matter now may matter after a repeat.
             n, k, odds_after = *np.broadcast_arrays(n, k), np.array(odds_after)
@@ -77,7 +78,8 @@ class IntegratedConcentration(RandomConcentration):
         if k.size < _LONG_ROW or (self.discount and rough_from < n / 4):
             return direct(k)
         # The odds bend sharply near k = 0, and under a heavy tail also near k = n.
-        low, high = max(k[0], 32), k[-1]
+        low = max(k[0], 32)
+        high = k[-1]
         if low < n / 2 < high and direct(k[-1:]) > math.log(10 * n):
             edges = np.union1d(_graded(low, n // 2), n - _graded(max(n - high, 20), n - n // 2))
         else:
@@ -91,7 +93,8 @@ class IntegratedConcentration(RandomConcentration):
         index, inside = panels.find(k)
         inside &= panels.errors[index] == 0
         logs = np.empty(k.size)
-        logs[inside], logs[~inside] = panels.at(index[inside], k[inside]), direct(k[~inside])
+        logs[inside] = panels.at(index[inside], k[inside])
+        logs[~inside] = direct(k[~inside])
         return logs
 
     def log_scaled_v(self, n: int, k: int) -> float:

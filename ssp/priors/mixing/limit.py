@@ -36,7 +36,8 @@ def mixture_limit(discount: float, rate: float | None, diffuse_mass: float) -> L
     """With x the limit of t / n, the weight n A tends to 1 / (1 + x)."""
     if rate is None:
         return None
-    g, mass = -discount, diffuse_mass
+    g = -discount
+    mass = diffuse_mass
     if mass == 0 or rate == math.inf:
         unseen = 0.0
     elif mass == 1 and rate == 0:
@@ -62,7 +63,8 @@ def _solve(g: float, rate: float, mass: float) -> float:
             return math.log1p(g * mass / unseen) - g * crowding - rate
         return mass / unseen - crowding - rate
 
-    low, high = math.log(1e-300), math.log(1e150)
+    low = math.log(1e-300)
+    high = math.log(1e150)
     # The likelihood has one peak, and it lies below this.
     high = min(high, math.log(2 * (1 + g) / (1 - mass))) if mass < 1 else high
     root = find_root(slope, [low, high], xtol=1e-14) if slope(low) > 0 else None

@@ -18,7 +18,8 @@ from ssp.support.arrays import Floats, Mask, log_of
 from ssp_core.priors.concentration import MixingDensity
 
 # No sample of up to 2**53 draws can tell apart the concentrations beyond either of these.
-LOWEST, HIGHEST = 2.0**-170, 2.0**170
+LOWEST = 2.0**-170
+HIGHEST = 2.0**170
 _IMPOSSIBLE = -1e20  # no likelihood makes up for a log density below this
 _FAINT = -700  # a density that is not computed in logs loses its digits from here down
 _CHECKED = 2**13  # so many whole numbers are each compared with the table
@@ -113,7 +114,8 @@ def tabulate_counts(
 def tabulate_density(law: Distribution) -> MixingTable:
     """A continuous law on the positive line."""
     low, high = law.support()
-    start, end = max(low, LOWEST), min(high, HIGHEST)
+    start = max(low, LOWEST)
+    end = min(high, HIGHEST)
     octaves = 2.0 ** np.arange(math.floor(math.log2(start)) + 1, math.log2(end))
     edges = np.concatenate([[start], octaves, [end]])
     probes = law.quantile((np.arange(64) + 0.5) / 64)
@@ -121,7 +123,8 @@ def tabulate_density(law: Distribution) -> MixingTable:
     underflows = _underflows(panels)
     # A jump or a pole ends in a sliver, which stands as an atom; so does each far tail.
     sliver = panels.too_narrow(whole=False) & (panels.tops > _FAINT)
-    lows, highs = panels.lows[sliver], panels.highs[sliver]
+    lows = panels.lows[sliver]
+    highs = panels.highs[sliver]
     masses = law.mass_between(lows, highs)
     tails = [power_tail(law.log_density, LOWEST), power_tail(law.log_density, HIGHEST)]
     if max(tails) > 1e-12:  # large enough for the law's own functions to keep their digits
@@ -129,14 +132,16 @@ def tabulate_density(law: Distribution) -> MixingTable:
             float(law.cdf(LOWEST)) if tails[0] else 0,
             float(law.sf(HIGHEST)) if tails[1] else 0,
         ]
-    places, masses = np.append((lows + highs) / 2, [start / 2, 2 * end]), np.append(masses, tails)
+    places = np.append((lows + highs) / 2, [start / 2, 2 * end])
+    masses = np.append(masses, tails)
     atoms = _atoms(places, log_of(np.maximum(masses, 0) / places))
     return _table(0, panels, [atoms, _polynomials(panels.take(~sliver), underflows)])
 
 
 def _table(discount: float, panels: Panels, parts: list[PieceRows]) -> MixingTable:
     held = panels.take(panels.tops > -np.inf)
-    low, high = held.lows.min(initial=np.inf), held.highs.max(initial=0)
+    low = held.lows.min(initial=np.inf)
+    high = held.highs.max(initial=0)
     room = np.minimum(held.lows - low, high - held.highs)
     # Panels also narrow toward an end of the support, and where the density fades into underflow.
     fading = (held.tops > _SMALLEST) & (held.tops < -600)
@@ -158,6 +163,7 @@ def _compile(discount: float, parts: list[PieceRows]) -> MixingDensity:
     levels[0][: starts.size] = series[:, 0] + sizes[:, 1:].sum(axis=1) + np.log(spans)
     while levels[-1].size > 1:
         levels.append(np.logaddexp(levels[-1][::2], levels[-1][1::2]))
-    tree, bends = np.concatenate([[0], *levels[::-1]]), 4 * sizes[:, 3:].sum(axis=1)
+    tree = np.concatenate([[0], *levels[::-1]])
+    bends = 4 * sizes[:, 3:].sum(axis=1)
     terms = series @ to_powers(_DEGREE)
     return MixingDensity(discount, starts, widths, terms, bends, errors, tree, block_nodes())

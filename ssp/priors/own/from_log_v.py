@@ -104,7 +104,8 @@ class LogV:
         logs = self._logs(np.concatenate([n, n + 1, n + 1]), np.concatenate([k, k, k + 1]))
         here, joined, born = logs.reshape(3, -1)
         with np.errstate(invalid="ignore", over="ignore"):
-            old, new = np.exp(joined - here), np.exp(born - here)
+            old = np.exp(joined - here)
+            new = np.exp(born - here)
         totals = self._seen_weight(n, k) * old + new
         sound = (np.abs(totals - 1) <= ACCURACY) & (old > 0)
         sound &= np.abs(here) * _ROUNDING <= ACCURACY
@@ -147,7 +148,8 @@ class LogV:
         and is smooth in m. A polynomial through distant m gives its second difference at zero.
         """
         n, k = np.broadcast_arrays(n, k)
-        variance, new = np.array(variance), self.next_weights(n, k)[1]
+        variance = np.array(variance)
+        new = self.next_weights(n, k)[1]
         seen = self._seen_weight(n, k)
         wide = (new * seen > 100) & (seen > 1000)  # so that the stride is long
         if wide.any():

@@ -128,7 +128,8 @@ class EppfRule(OwnRule):
     def _check_order(self, counts: Ints) -> None:
         ordered = np.sort(counts)
         other = ordered[::-1] if np.array_equal(counts, ordered) else ordered
-        first, second = self._log(counts), self._log(other)
+        first = self._log(counts)
+        second = self._log(other)
         if not math.isclose(first, second, rel_tol=1e-14, abs_tol=ACCURACY):
             raise ValueError(
                 f"log_eppf is not symmetric: {describe('log_eppf', counts)} is {first:.9g}, but"
@@ -284,7 +285,9 @@ class PredictiveRule(OwnRule):
     def _log_eppf(self, spectrum: Spectrum) -> float:
         """The product of the rule along one order of the draws, checked at every draw."""
         target = self._expand(spectrum, 2 * spectrum.n, self._max_size)[::-1]
-        counts, chances, logs = ONE_DRAW, self._chances_of(ONE_DRAW), []
+        counts = ONE_DRAW
+        chances = self._chances_of(ONE_DRAW)
+        logs = []
         for j in np.repeat(np.arange(target.size), target)[1:].tolist():
             if chances[j] == 0:
                 return -math.inf

@@ -81,7 +81,8 @@ class _KnownWeights:
         length = max(8 * self.now, 64)  # windows grow, so that few are needed
         if self.dust:
             length = min(length, species / self.dust)
-        start, self.now = self.now, self.now + length
+        start = self.now
+        self.now = self.now + length
         met = slice(*self.times.searchsorted([start, self.now]))
         specks = length * self.generator.random(self.generator.poisson(self.dust * length))
         times = np.concatenate([self.times[met] - start, specks])

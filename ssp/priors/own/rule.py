@@ -90,7 +90,8 @@ class RulePrior(Prior):
             checkpoint()
             after = self._chances_of(grown(counts, picks[i]))
             second.others[i] = after[firsts]
-            second.same[i], second.new[i] = after[picks[i]], after[-1]
+            second.same[i] = after[picks[i]]
+            second.new[i] = after[-1]
         return now, second
 
     def _smoothness(self, spectrum: Spectrum) -> float:
@@ -185,8 +186,10 @@ class RuleEngine:
     """An urn that asks the rule at every draw. A call that fails leaves the counts as they were."""
 
     def __init__(self, prior: RulePrior, counts: Ints, generator: Generator) -> None:
-        self._prior, self._generator = prior, own_generator(generator)
-        self._counts, self.n = counts.copy(), int(counts.sum())
+        self._prior = prior
+        self._generator = own_generator(generator)
+        self._counts = counts.copy()
+        self.n = int(counts.sum())
         self._chances = np.ones(1)
         if self.n:
             spectrum = Spectrum.of(counts)
@@ -213,14 +216,17 @@ class RuleEngine:
         _check_draws(m, most)
 
     def fill(self, labels: Labels, tick: Tick) -> None:
-        counts, chances = self._counts, self._chances
+        counts = self._counts
+        chances = self._chances
         for i, uniform in enumerate((1 - self._generator.random(labels.size)).tolist()):
             totals = chances.cumsum()
             labels[i] = j = int(totals.searchsorted(uniform * totals[-1]))
             chances = self._prior._chances_after(counts, chances, j)
             counts = grown(counts, j)
             tick(1)
-        self._counts, self._chances, self.n = counts, chances, self.n + labels.size
+        self._counts = counts
+        self._chances = chances
+        self.n = self.n + labels.size
 
     def advance(self, m: int, tick: Tick) -> None:
         self.fill(np.empty(m, np.int32), tick)

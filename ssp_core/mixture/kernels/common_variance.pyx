@@ -57,7 +57,8 @@ cdef class CommonVarianceKernel(NormalKernel):
     cdef void focus(self, Clusters *clusters, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
         cdef Py_ssize_t slot
         cdef double squares
-        self.outer_shape, self.outer_scale = self.shape, 1
+        self.outer_shape = self.shape
+        self.outer_scale = 1
         for slot in range(clusters.slots):
             if slot != a and slot != b:
                 squares = misfit(statistics_of(clusters, slot), component_of(clusters, slot)[MEAN])
@@ -77,7 +78,8 @@ cdef class CommonVarianceKernel(NormalKernel):
         self, Clusters *trial, Py_ssize_t start, Py_ssize_t stop
     ) noexcept nogil:
         """The variance's shape and scale, once these slots' means are integrated out."""
-        cdef double shape = self.outer_shape, scale = self.outer_scale
+        cdef double shape = self.outer_shape
+        cdef double scale = self.outer_scale
         cdef Py_ssize_t slot
         for slot in range(start, stop):
             shape += 0.5 * (size_of(trial, slot) - 1)
@@ -140,7 +142,8 @@ cdef class NormalBaseKernel(CommonVarianceKernel):
         self.score(block, self.offer, 1, table)
 
     cdef void draw(self, const double *statistics, double *normal, Rng *rng) noexcept nogil:
-        cdef double noise = self.variance / statistics[COUNT], centre = average(statistics, 1, 0)
+        cdef double noise = self.variance / statistics[COUNT]
+        cdef double centre = average(statistics, 1, 0)
         cdef double total = noise + self.base_variance
         centre += noise / total * (self.base[MEAN] - centre)
         centre += sqrt(self.base_variance / total * noise) * gaussian(rng)
@@ -178,7 +181,8 @@ cdef class AnyBaseKernel(CommonVarianceKernel):
     def __init__(self, double shape, sample, log_density):
         CommonVarianceKernel.__init__(self, shape)
         self.offers = AUXILIARIES
-        self.sample, self.log_density = sample, log_density
+        self.sample = sample
+        self.log_density = log_density
         self.candidates = np.empty(0)
 
     cdef int next_mean(self, double *mean) except -1 nogil:

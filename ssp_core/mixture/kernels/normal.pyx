@@ -31,7 +31,8 @@ cdef inline double rough_log(double x) noexcept nogil:
 
 
 cdef inline void score_line(const double *x, const double *normal, double *scores) noexcept nogil:
-    cdef double top = normal[LOG_WEIGHT] + normal[LOG_HEIGHT], mean = normal[MEAN]
+    cdef double top = normal[LOG_WEIGHT] + normal[LOG_HEIGHT]
+    cdef double mean = normal[MEAN]
     cdef double curvature = 0.5 * normal[MEAN + 1] * normal[MEAN + 1]
     cdef int lane
     for lane in range(LANES):

@@ -50,7 +50,8 @@ cdef void add_outer(double *root, double *vector, Py_ssize_t d) noexcept nogil:
         length = sqrt(old * old + vector[column] * vector[column])
         entry(root, column, column)[0] = length
         for row in range(column + 1, d):
-            cosine, sine = old / length, vector[column] / length
+            cosine = old / length
+            sine = vector[column] / length
             entry(root, row, column)[0], vector[row] = (
                 cosine * entry(root, row, column)[0] + sine * vector[row],
                 cosine * vector[row] - sine * entry(root, row, column)[0],
