@@ -1,11 +1,11 @@
-# The public names, for type checkers; __init__.py loads each on first use.
+# The public names. __init__.py reads this list too.
 from ssp.data.tally import Tally as Tally
 from ssp.data.truth import Truth as Truth
 from ssp.diagnostics.conditions import Conditions as Conditions
 from ssp.diagnostics.conditions import conditions as conditions
 from ssp.diagnostics.consistency import consistency as consistency
-from ssp.diagnostics.diagnose import diagnose as diagnose
 from ssp.diagnostics.diagnosis import Diagnosis as Diagnosis
+from ssp.diagnostics.diagnosis import diagnose as diagnose
 from ssp.diagnostics.limit_measure import LimitMeasure as LimitMeasure
 from ssp.diagnostics.simulate import simulate as simulate
 from ssp.diagnostics.simulate import study as study

@@ -116,8 +116,7 @@ cdef inline double log_density(
 
 
 cdef inline double drop_at(const Peak *peak, double shift) noexcept nogil:
-    cdef double log_x = 0
-    cdef double clock = 0
+    cdef double log_x = 0, clock = 0
     return -log_density(peak, peak.y + shift, shift, &log_x, &clock)
 
 
@@ -138,11 +137,9 @@ cdef void place_nodes(Grid *grid, double s, double beta, double n, double k) noe
     cdef double fine = step_for(peak.curvature, 1)
     cdef double coarse = step_for(s * s * peak.clock, s)
     cdef double shoulder = log(n) + 3
-    cdef double extra = 0
-    cdef double turn = 0
+    cdef double extra = 0, turn = 0
     cdef double origin = peak.y
-    cdef double log_x = 0
-    cdef double clock = 0
+    cdef double log_x = 0, clock = 0
     cdef double offset, step
     cdef double value = log_density(peak, shoulder, shoulder - peak.y, &log_x, &clock)
     if coarse > 2 * fine and value > -DEPTH:
@@ -170,16 +167,15 @@ cdef void place_nodes(Grid *grid, double s, double beta, double n, double k) noe
             grid.factors[1][place] = clock
             if place < 2:
                 break
-            size = size + 1
-            i = i + direction
+            size += 1
+            i += direction
             if size == NODE_ROOM:
                 return
     grid.size = size
 
 
 cdef double mean_clock(const Grid *grid) noexcept nogil:
-    cdef double total = 0
-    cdef double moment = 0
+    cdef double total = 0, moment = 0
     cdef int i
     for i in range(grid.size):
         total += grid.weights[i]
@@ -242,14 +238,12 @@ cdef void fill_weights(
 ) noexcept nogil:
     """p_new / A is s times the mean clock given (n + 1, k). Along a path the nodes are kept."""
     cdef Grid grid
-    cdef double unseen = 0
-    cdef double moment = 0
+    cdef double unseen = 0, moment = 0
     cdef double total = 1
     cdef double scale
     cdef int64_t more_n = 2
     cdef int64_t more_k = 2
-    cdef int64_t last_n = 0
-    cdef int64_t last_k = 0
+    cdef int64_t last_n = 0, last_k = 0
     cdef int i, streak = 0
     for i in range(size):
         if i:
@@ -279,9 +273,7 @@ cdef void fill_weights(
 cdef double variance_at(double s, double beta, double n, double k) noexcept nogil:
     """From the first two moments of the mass seen, which need only those of x."""
     cdef Grid grid
-    cdef double total = 0
-    cdef double first = 0
-    cdef double second = 0
+    cdef double total = 0, first = 0, second = 0
     cdef double seen = seen_weight(s, n, k)
     cdef double offset
     cdef int i
@@ -291,16 +283,14 @@ cdef double variance_at(double s, double beta, double n, double k) noexcept nogi
         total += grid.weights[i]
         first += grid.weights[i] * offset
         second += grid.weights[i] * offset * offset
-    first = first / total
-    second = second / total
+    first /= total
+    second /= total
     second = n * (seen + 1) * (second - first * first) + s * k * (1 + first) ** 2
     return seen * second / (n + 1) * (grid.peak.x / n) ** 2
 
 
 cdef double draw_clock(Rng *rng, const Peak *peak, const Envelope *hull) noexcept nogil:
-    cdef double drop = 0
-    cdef double log_x = 0
-    cdef double clock = 0
+    cdef double drop = 0, log_x = 0, clock = 0
     cdef double shift
     while True:
         shift = propose(rng, hull, &drop)
@@ -345,11 +335,8 @@ cdef class Latent:
         cdef int64_t round_n = round_down(n)
         cdef int64_t round_k = min(round_down(k), round_n)
         cdef Grid *grid = &self.grid
-        cdef double total = 0
-        cdef double moment = 0
-        cdef double edge = 0
-        cdef double old = 0
-        cdef double new = 0
+        cdef double total = 0, moment = 0
+        cdef double edge = 0, old = 0, new = 0
         cdef double weight
         cdef int i
         if round_n != self.round_n or round_k != self.round_k:

@@ -107,8 +107,7 @@ cdef double log_gamma(Rng *rng, double shape) noexcept nogil:
 
 
 cdef double beta_odds(Rng *rng, double a, double b) noexcept nogil:
-    cdef double above = 0
-    cdef double below = 0
+    cdef double above = 0, below = 0
     cdef double ratio = split_gamma(rng, a, &above)
     ratio /= split_gamma(rng, b, &below)
     return ratio if above == below else ratio * exp(above - below)

@@ -70,11 +70,11 @@ def test_what_is_printed_fits_any_console():
     assert [pair for pair in wide if not pair[0].startswith("ssp.io")] == []
 
 
-def test_type_checkers_see_the_public_names():
+def test_every_name_in_the_stub_is_public():
     stub = ast.parse((PACKAGE / "__init__.pyi").read_text(encoding="utf-8"))
     lines = [node for node in stub.body if isinstance(node, ast.ImportFrom)]
     stated = {alias.name: node.module for node in lines for alias in node.names}
-    assert stated == {name: f"ssp.{module}" for name, module in ssp._MODULES.items()}
+    assert sorted(stated) == ssp.__all__
 
 
 def test_no_public_name_loads_a_heavy_library():

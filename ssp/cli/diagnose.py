@@ -4,19 +4,17 @@ whether that share is falling, and what follows for this prior.
 
 import argparse
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ssp.cli import options, output, reading
+from ssp.data.tally import Tally
+from ssp.diagnostics.diagnosis import Diagnosis, diagnose
 from ssp.plots.style import COLORS, draw_to_file
+from ssp.priors.base import SpeciesSampling
 from ssp.support.progress import Progress
 from ssp.support.text import paragraph, table
-
-if TYPE_CHECKING:
-    from ssp.data.tally import Tally
-    from ssp.diagnostics.diagnosis import Diagnosis
-    from ssp.priors.base import SpeciesSampling
 
 EXAMPLES = """\
 ssp diagnose words.tsv.gz --prior "pitman-yor(0.5, 10)" --plot words.png
@@ -62,9 +60,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _diagnose_each(
-    prior: "SpeciesSampling", samples: "dict[str, Tally | ValueError]", seed: int | None
-) -> "dict[str, Diagnosis | ValueError]":
-    from ssp.diagnostics.diagnose import diagnose
+    prior: SpeciesSampling, samples: dict[str, Tally | ValueError], seed: int | None
+) -> dict[str, Diagnosis | ValueError]:
 
     results: dict[str, Diagnosis | ValueError] = {}
     alone = len(samples) == 1
@@ -80,21 +77,21 @@ def _diagnose_each(
     return results
 
 
-def _as_row(name: str, sample: Any, result: "Diagnosis | ValueError") -> dict[str, Any]:
+def _as_row(name: str, sample: Any, result: Diagnosis | ValueError) -> dict[str, Any]:
     if isinstance(result, ValueError):
         sizes = {size: getattr(sample, size, None) for size in ("n", "k")}
         return {"name": name, **sizes, "error": str(result)}
     return {"name": name, **result.to_dict()}
 
 
-def _write_curves(path: str, reports: "dict[str, Diagnosis]") -> None:
+def _write_curves(path: str, reports: dict[str, Diagnosis]) -> None:
     tables = [report.columns() for report in reports.values()]
     names = [name for name, report in reports.items() for _ in report.n]
     columns = {key: np.concatenate([part[key] for part in tables]) for key in tables[0]}
     output.write_columns(path, {"name": names} | columns)
 
 
-def _overview(prior: "SpeciesSampling", results: "dict[str, Diagnosis | ValueError]") -> str:
+def _overview(prior: SpeciesSampling, results: dict[str, Diagnosis | ValueError]) -> str:
     rows: list[list[object]] = [
         ["sample", "n", "species", "P(new)", "falling", "singletons / n", "at risk"]
     ]

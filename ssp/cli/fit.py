@@ -7,17 +7,15 @@ fitted, with intervals, and makes the forecasts. Each sample of a table gets a r
 import argparse
 import math
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ssp.cli import options, output, reading
+from ssp.data.tally import Tally
 from ssp.inference.fit import space_of
 from ssp.inference.summarize import Amount, Answers, Questions
 from ssp.plots.style import draw_to_file
 from ssp.support.checks import check_number
 from ssp.support.text import paragraph, show, table
-
-if TYPE_CHECKING:
-    from ssp.data.tally import Tally
 
 EXAMPLES = """\
 ssp fit survey.csv --plot survey.png
@@ -96,7 +94,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _fit_alone(
-    questions: Questions, name: str, sample: "Tally | ValueError", plot: str | None
+    questions: Questions, name: str, sample: Tally | ValueError, plot: str | None
 ) -> tuple[list[Answers], str]:
     if isinstance(sample, ValueError):
         raise sample

@@ -101,7 +101,7 @@ class AtomRuns:
         starts = np.union1d(self.starts, cuts)
         run = np.searchsorted(self.starts, starts, "right") - 1
         skipped = starts - self.starts[run]
-        (a, b, c) = self.parabolas[run].T
+        a, b, c = self.parabolas[run].T
         widths = np.minimum(self.widths[run] - skipped, np.diff(starts, append=np.inf))
         parabolas = np.column_stack([a + (b + c * skipped) * skipped, b + 2 * c * skipped, c])
         return AtomRuns(starts, widths, parabolas, self.shift)

@@ -2,16 +2,25 @@
 
 import math
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from ssp.diagnostics.curves import Curves
+from ssp.data.coerce import as_tally
+from ssp.data.subsample import subsample
+from ssp.data.tally import Tally
+from ssp.diagnostics.conditions import spectrum_conditions
+from ssp.diagnostics.curves import Curves, log_sizes
 from ssp.diagnostics.findings import stated_findings
 from ssp.diagnostics.reasons import lasting_harm, percent, under_unknown_truth
-from ssp.priors.base import SpeciesSampling
+from ssp.priors.base import SpeciesSampling, check_prior
+from ssp.support.arrays import Seed
+from ssp.support.checks import check_rng
+from ssp.support.progress import Progress
 from ssp.support.result import Figure, OptionalAxes
 from ssp.support.text import paragraph, sections, table
+from ssp_core.variates import Stream
 
 _FEWEST = 50  # observations, for a trend
 _FALL = 0.7  # a share is falling if a tenfold sample leaves at most this much of it
@@ -20,6 +29,7 @@ _MANY_SINGLETONS = 0.2
 # and by this many more, which chance could explain in a small sample.
 _MISFIT = 3
 _MISFIT_SLACK = 20
+_NAMES = ("k", "prob_new", "p_plus", "S_n", "C_n")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -160,3 +170,53 @@ class Diagnosis(Curves):
             "If these values are measurements, put the prior inside a normal mixture, with"
             " fit_mixture or `ssp mixture`: the density can then be consistent (Remark 2)."
         )
+
+
+def diagnose(
+    prior: SpeciesSampling, data: Any, *, rng: Seed = None, progress: bool = True
+) -> Diagnosis:
+    """How much of the prediction still comes from the base measure, and whether that is falling.
+
+    The curves follow nested random subsamples, as if the data had come in a random order. Only the
+    spectrum is used, so the cost follows the number of distinct counts, not n or k.
+
+    Parameters
+    ----------
+    prior : SpeciesSampling
+        Any prior with a prediction rule.
+    data : Tally, mapping from value to count, or sequence of observations
+    rng : seed or numpy.random.Generator, optional
+
+    Examples
+    --------
+    >>> from ssp import PitmanYor, Tally
+    >>> report = diagnose(PitmanYor(0.5, 1), Tally.from_spectrum({1: 9999}), rng=1)
+    >>> report.prob_new, report.falling
+    (0.50005, False)
+    """
+    check_prior(prior)
+    tally = as_tally(data)
+    spectrum = tally.to_spectrum()
+    if spectrum.k == 0:
+        raise ValueError("data is empty; a diagnosis needs at least one observation")
+    prior._require_possible(spectrum)
+    sizes = log_sizes(spectrum.n)
+    stream = Stream(check_rng(rng))
+    rows = []
+    singletons = []
+    with Progress(sizes.size, "sizes", progress) as bar:
+        for size in sizes[::-1].tolist():
+            spectrum = subsample(spectrum, size, stream)
+            rows.append(spectrum_conditions(prior, spectrum))
+            singletons.append(spectrum.singletons)
+            bar.advance()
+    curves = {name: np.array([getattr(row, name) for row in rows[::-1]]) for name in _NAMES}
+    curves["good_turing"] = singletons[::-1] / sizes
+    return Diagnosis(sizes, curves, prior, _is_numeric(tally), tally.remarks)
+
+
+def _is_numeric(tally: Tally) -> bool:
+    if not tally.has_values:
+        return False
+    values = tally.values
+    return values.dtype.kind in "iuf" or all(isinstance(value, Real) for value in values)

@@ -1,18 +1,16 @@
 """The measure that a posterior tends to, and how far it lies from the truth."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ssp.data.distribution import Distribution
+from ssp.data.truth import Truth
 from ssp.support.arrays import unwrap
 from ssp.support.checks import check_points
 from ssp.support.result import Result
-
-if TYPE_CHECKING:
-    from ssp.data.truth import Truth
 
 # The search for the largest gap starts on a grid. It then cuts the intervals beside the best
 # points into pieces, again and again.
@@ -35,7 +33,7 @@ class LimitMeasure(Result):
     atom_mass: float
     diffuse_mass: float
     base_mass: float
-    truth: "Truth"
+    truth: Truth
     base: Any
 
     def summary(self) -> str:

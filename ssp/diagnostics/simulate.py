@@ -212,7 +212,7 @@ def _check_feasible(plan: Plan) -> None:
 
 def _run(work: WorkDone, index: int, truth: Truth) -> Run:
     plan = work.plan
-    (prior, base_cdf) = work.plan.models[index]
+    prior, base_cdf = work.plan.models[index]
     curves: dict[str, np.ndarray] = dict(zip(NAMES, work.results.curves[index], strict=True))
     curves |= {name: curves[name].astype(np.int64) for name in ("k", "k_star")}
     if not truth.diffuse_mass:

@@ -3,19 +3,16 @@
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ssp.data.spectrum import Spectrum
+from ssp.data.truth import Truth
 from ssp.diagnostics.conditions import spectrum_quantities
 from ssp.diagnostics.curves import Curves, log_sizes
 from ssp.priors.base import SpeciesSampling
 from ssp.support.arrays import Floats, read_only
 from ssp.support.limits import ImpossibleDataError, InfeasibleError
-
-if TYPE_CHECKING:
-    from ssp.data.truth import Truth
 
 # Further out, a rule that is given as probabilities has too few digits left in p_j - n_j / n.
 _LARGEST = 10**12
@@ -50,7 +47,7 @@ class TypicalPath(Curves):
         return f"TypicalPath({', '.join(self)}; to n={self.n.max(initial=0):.3g})"
 
 
-def follow(prior: SpeciesSampling, truth: "Truth") -> TypicalPath:
+def follow(prior: SpeciesSampling, truth: Truth) -> TypicalPath:
     """Evaluate the rule at ever larger typical samples, until the prior refuses."""
     sizes = log_sizes(_LARGEST, PER_DECADE)[PER_DECADE:]
     rows = []
@@ -84,14 +81,14 @@ def follow(prior: SpeciesSampling, truth: "Truth") -> TypicalPath:
     )
 
 
-def typical_sample(truth: "Truth", n: int) -> tuple[Spectrum, Spectrum]:
+def typical_sample(truth: Truth, n: int) -> tuple[Spectrum, Spectrum]:
     """The spectrum of n draws, and its part on the atoms."""
     diffuse = round(n * truth.diffuse_mass)
     atoms = _atom_counts(truth, n - diffuse)
     return Spectrum.tallied(np.append(atoms.counts, 1), np.append(atoms.species, diffuse)), atoms
 
 
-def _atom_counts(truth: "Truth", draws: int) -> Spectrum:
+def _atom_counts(truth: Truth, draws: int) -> Spectrum:
     """Atoms that expect fewer than two draws share theirs out as singletons."""
     runs = truth.atom_runs
     expected = draws * runs.masses / runs.widths

@@ -2,17 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
+from ssp.data.truth import Truth
 from ssp.diagnostics.limit_measure import LimitMeasure
 from ssp.diagnostics.typical import TypicalPath, follow
 from ssp.priors.base import SpeciesSampling
 from ssp.priors.records import Evidence
 from ssp.support.result import Figure, OptionalAxes, Result
 from ssp.support.text import paragraph, sections, show, table
-
-if TYPE_CHECKING:
-    from ssp.data.truth import Truth
 
 _EVIDENCE = {
     "theorem": "a theorem of Jang, Lee and Lee (2010)",
@@ -45,7 +42,7 @@ class Verdict(Result):
     """
 
     prior: SpeciesSampling
-    truth: "Truth"
+    truth: Truth
     consistent: bool | None
     evidence: Evidence | None
     reason: str

@@ -3,9 +3,9 @@
 import warnings
 
 from ssp.data.tally import Tally
+from ssp.io.formats import open_table
 from ssp.io.infer import read_table
 from ssp.io.layouts import SamplesOrErrors
-from ssp.io.opening import open_table
 from ssp.io.options import Column, Options
 from ssp.io.source import Source, sample_name
 from ssp.io.table import Table

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ssp.io.cells import is_number, is_plain_number, may_be_grouped
-from ssp.io.opening import open_table
+from ssp.io.formats import open_table
 from ssp.io.options import Column, Options, option
 from ssp.io.source import Source
 from ssp.io.table import Table

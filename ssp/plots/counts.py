@@ -2,23 +2,18 @@
 
 from collections.abc import Sequence
 from itertools import cycle
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ssp.data.spectrum import Spectrum
 from ssp.inference.classical import rarefaction
 from ssp.inference.expectations import expected_spectrum, observed_spectrum
+from ssp.inference.fit import Fit
+from ssp.inference.forecaster import Forecaster
 from ssp.plots.style import BAND, COLORS, INK, escaped, label, legend, new_figure
 from ssp.support.checks import check_size
 from ssp.support.limits import MAX_SIZE
-from ssp.support.result import Figure, OptionalAxes
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from ssp.inference.fit import Fit
-    from ssp.inference.forecaster import Forecaster
+from ssp.support.result import Axes, Figure, OptionalAxes
 
 _LINEAR_UP_TO = 20  # times n; a longer forecast gets a log axis
 _COUNTS_SHOWN = 100
@@ -26,7 +21,7 @@ _DASHES = ("solid", "dashed", "dotted")  # families often coincide
 
 
 def plot_counts(
-    forecaster: "Forecaster", fits: "Sequence[Fit]", m: float | None, ax: OptionalAxes
+    forecaster: Forecaster, fits: Sequence[Fit], m: float | None, ax: OptionalAxes
 ) -> Figure:
     """The curve of `forecaster` over m more draws, beside the spectra of `fits`."""
     n = forecaster.n
@@ -39,7 +34,7 @@ def plot_counts(
     return figure
 
 
-def _accumulation(ax: "Axes", forecaster: "Forecaster", m: int) -> None:
+def _accumulation(ax: Axes, forecaster: Forecaster, m: int) -> None:
     n = forecaster.n
     k = forecaster.k
     long = m > _LINEAR_UP_TO * n
@@ -60,7 +55,7 @@ def _accumulation(ax: "Axes", forecaster: "Forecaster", m: int) -> None:
     legend(ax, loc="upper left" if long else "lower right")
 
 
-def _spectra(ax: "Axes", spectrum: Spectrum, fits: "Sequence[Fit]") -> None:
+def _spectra(ax: Axes, spectrum: Spectrum, fits: Sequence[Fit]) -> None:
     most = int(np.clip(spectrum.counts[-1], 3, _COUNTS_SHOWN))
     counts = np.arange(1, most + 1)
     observed = observed_spectrum(spectrum, most)

@@ -3,17 +3,13 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from itertools import cycle
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ssp.diagnostics.conditions import QUANTITIES
 from ssp.diagnostics.curves import Curves
 from ssp.plots import style
-from ssp.support.result import Figure, OptionalAxes
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from ssp.support.result import Axes, Figure, OptionalAxes
 
 
 def plot_curves(
@@ -21,7 +17,7 @@ def plot_curves(
     names: Sequence[str],
     limits: Mapping[str, Mapping[str, float | None]] | None = None,
     title: str | None = None,
-    extra: "Sequence[Callable[[Axes], None]]" = (),
+    extra: Sequence[Callable[[Axes], None]] = (),
     ax: OptionalAxes = None,
 ) -> Figure:
     """A panel for each of `names` that some table has, and a colour for each table.
@@ -47,7 +43,7 @@ def plot_curves(
 
 
 def _draw_panel(
-    ax: "Axes",
+    ax: Axes,
     name: str,
     tables: Mapping[str, Curves],
     limits: Mapping[str, Mapping[str, float | None]],
@@ -75,7 +71,7 @@ def _draw_panel(
     style.label(ax, QUANTITIES.get(name, name), "sample size n")
 
 
-def _legend_entries(panels: "Sequence[Axes]") -> list[object]:
+def _legend_entries(panels: Sequence[Axes]) -> list[object]:
     from matplotlib.lines import Line2D
     from matplotlib.patches import Patch
 

@@ -1,20 +1,16 @@
 """The figure of a law."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ssp.plots import style
+from ssp.priors.laws import Law
 from ssp.support.result import Figure, OptionalAxes
 from ssp.support.text import show
-
-if TYPE_CHECKING:
-    from ssp.priors.laws import Law
 
 _MOST_BARS = 200
 
 
-def plot_law(law: "Law", ax: OptionalAxes) -> Figure:
+def plot_law(law: Law, ax: OptionalAxes) -> Figure:
     low, high = law.interval(0.999)
     counts = np.unique(np.linspace(low, high, _MOST_BARS).round())
     figure, (panel,) = style.new_figure(ax=ax)

@@ -1,25 +1,19 @@
 """The figure of a fitted mixture."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ssp.mixtures.chains import spaced
+from ssp.mixtures.result import MixtureFit
 from ssp.mixtures.sample import bulk
 from ssp.plots.law import plot_law
 from ssp.plots.style import BAND, COLORS, INK, MUTED, label, legend, new_figure
 from ssp.support.arrays import Floats
-from ssp.support.result import Figure
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from ssp.mixtures.result import MixtureFit
+from ssp.support.result import Axes, Figure, OptionalAxes
 
 _MOST_MARKS = 5000
 
 
-def plot_mixture(mix: "MixtureFit", ax: "Axes | None" = None) -> Figure:
+def plot_mixture(mix: MixtureFit, ax: OptionalAxes = None) -> Figure:
     title = f"{mix.kernel.noun} mixture of {mix.n:,} points under {mix.prior!r}"
     figure, (fit, *others) = new_figure(2, 2, title=title, ax=ax)
     (_draw_line if len(mix.names) == 1 else _draw_plane)(fit, mix)
@@ -33,9 +27,9 @@ def plot_mixture(mix: "MixtureFit", ax: "Axes | None" = None) -> Figure:
     return figure
 
 
-def _draw_line(ax: "Axes", mix: "MixtureFit") -> None:
+def _draw_line(ax: Axes, mix: MixtureFit) -> None:
     x = mix.data[:, 0]
-    (low, high) = _window(mix)[0]
+    low, high = _window(mix)[0]
     # Quantiles put grid points on peaks that an even grid would step over.
     grid = np.union1d(np.linspace(low, high, 300), np.quantile(x, np.linspace(0, 1, 101)))
     grid = grid[(grid >= low) & (grid <= high)]
@@ -52,7 +46,7 @@ def _draw_line(ax: "Axes", mix: "MixtureFit") -> None:
     legend(ax)
 
 
-def _draw_plane(ax: "Axes", mix: "MixtureFit") -> None:
+def _draw_plane(ax: Axes, mix: MixtureFit) -> None:
     across, up = _window(mix)[:2]
     if len(mix.names) == 2:
         grid = np.meshgrid(*(np.linspace(low, high, 60) for low, high in (across, up)))
@@ -67,7 +61,7 @@ def _draw_plane(ax: "Axes", mix: "MixtureFit") -> None:
     label(ax, _title(what, mix), *mix.names[:2])
 
 
-def _window(mix: "MixtureFit") -> Floats:
+def _window(mix: MixtureFit) -> Floats:
     """The limits of each column, which leave out far outliers."""
     points = bulk(mix.data)
     low = points.min(axis=0)
@@ -76,19 +70,19 @@ def _window(mix: "MixtureFit") -> Floats:
     return np.column_stack([low - margin, high + margin])
 
 
-def _title(what: str, mix: "MixtureFit") -> str:
+def _title(what: str, mix: MixtureFit) -> str:
     hidden = mix.n - len(bulk(mix.data))
     return f"{what} ({hidden:,} far out)" if hidden else what
 
 
-def _marks(mix: "MixtureFit") -> tuple[Floats, np.ndarray]:
+def _marks(mix: MixtureFit) -> tuple[Floats, np.ndarray]:
     """Some of the points, and their colours. The smallest clusters share grey."""
     shown = spaced(mix.n, min(mix.n, _MOST_MARKS))
     ranks = np.argsort(np.argsort(-np.bincount(mix.labels), kind="stable"))[mix.labels[shown]]
     return mix.data[shown], np.array([*COLORS, MUTED])[np.minimum(ranks, len(COLORS))]
 
 
-def _draw_trace(ax: "Axes", mix: "MixtureFit", name: str, meaning: str) -> None:
+def _draw_trace(ax: Axes, mix: MixtureFit, name: str, meaning: str) -> None:
     trace = mix.traces[name]
     rhat = mix.rhat[name]
     shown = spaced(trace.shape[1], min(trace.shape[1], 500))

@@ -1,7 +1,5 @@
 """The figure of a posterior."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ssp.plots import style
@@ -9,16 +7,13 @@ from ssp.priors.posterior import Posterior
 from ssp.support.arrays import Floats, Seed
 from ssp.support.checks import check_number
 from ssp.support.limits import InfeasibleError
-from ssp.support.result import Figure
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from ssp.support.result import Figure, OptionalAxes
 
 _STEPS = 100  # jumps that are drawn exactly; any species with 1% of the data is among them
 _TAIL = 0.005
 
 
-def plot_posterior(post: Posterior, level: float, rng: Seed, ax: "Axes | None") -> Figure:
+def plot_posterior(post: Posterior, level: float, rng: Seed, ax: OptionalAxes) -> Figure:
     level = check_number("level", level, 0, 1)
     base = post.prior._require_base()
     post.cdf(0)  # raises unless the values are numbers

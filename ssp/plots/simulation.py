@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import cycle
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,10 +10,7 @@ from ssp.diagnostics.simulation.run import Run
 from ssp.plots import style
 from ssp.plots.curves import plot_curves
 from ssp.plots.verdict import cdf_window
-from ssp.support.result import Figure, OptionalAxes
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from ssp.support.result import Axes, Figure, OptionalAxes
 
 _WITH_BASE = "k", "prob_new", "C_n", "distance", "posterior_sd"
 _WITHOUT_BASE = "k", "prob_new", "C_n", "S_n"
@@ -46,7 +42,7 @@ def _checked(runs: Mapping[str, Run], names: list[str]) -> list[str]:
     return names
 
 
-def _mark_exhaustion(runs: Mapping[str, Run], panels: Sequence["Axes"]) -> None:
+def _mark_exhaustion(runs: Mapping[str, Run], panels: Sequence[Axes]) -> None:
     for run, color in zip(runs.values(), cycle(style.COLORS)):
         if run.exhausted_at.any():
             start = run.exhausted_at[run.exhausted_at > 0].min()
@@ -57,7 +53,7 @@ def _mark_exhaustion(runs: Mapping[str, Run], panels: Sequence["Axes"]) -> None:
                 ax.text(1.2 * start, 0.03, text, color=color, size=8, rotation=90, transform=frame)
 
 
-def _draw_cdfs(runs: Mapping[str, Run], ax: "Axes") -> None:
+def _draw_cdfs(runs: Mapping[str, Run], ax: Axes) -> None:
     for run, color in zip(runs.values(), cycle(style.COLORS)):
         if run.posterior_cdf is not None:
             median = np.median(run.posterior_cdf, axis=0)

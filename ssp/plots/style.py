@@ -6,14 +6,11 @@ from contextvars import ContextVar, copy_context
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ssp.support.files import atomic_write
-from ssp.support.result import Figure
+from ssp.support.result import Axes, Figure, OptionalAxes
 from ssp.support.text import printable
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 #: For models and priors, in order; they stay apart for colour-blind readers.
 COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7b3294")
@@ -32,8 +29,8 @@ def require_matplotlib() -> None:
 
 
 def new_figure(
-    rows: int = 1, columns: int = 1, *, title: str | None = None, ax: "Axes | None" = None
-) -> "tuple[Figure, list[Axes]]":
+    rows: int = 1, columns: int = 1, *, title: str | None = None, ax: OptionalAxes = None
+) -> tuple[Figure, list[Axes]]:
     """A figure and its panels, row by row; or, given the user's `ax`, that and its figure."""
     if ax is not None:
         return ax.figure.figure, [ax]
@@ -82,7 +79,7 @@ def escaped(text: object) -> str:
     return f" {safe}" if safe.startswith("_") else safe
 
 
-def label(ax: "Axes", title: str = "", x: str = "", y: str = "") -> None:
+def label(ax: Axes, title: str = "", x: str = "", y: str = "") -> None:
     """Name a panel and its axes, in plain text."""
     ax.set_title(escaped(title), loc="left", size=10)
     ax.set_xlabel(escaped(x), size=9)

@@ -1,6 +1,6 @@
 """The figure of a verdict."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,10 +11,7 @@ from ssp.diagnostics.limit_measure import LimitMeasure
 from ssp.diagnostics.verdict import Verdict
 from ssp.plots import style
 from ssp.support.arrays import Floats
-from ssp.support.result import Figure, OptionalAxes
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from ssp.support.result import Axes, Figure, OptionalAxes
 
 
 def plot_verdict(verdict: Verdict, ax: OptionalAxes) -> Figure:
@@ -26,7 +23,7 @@ def plot_verdict(verdict: Verdict, ax: OptionalAxes) -> Figure:
     return figure
 
 
-def _draw_path(ax: "Axes", verdict: Verdict) -> None:
+def _draw_path(ax: Axes, verdict: Verdict) -> None:
     path = verdict.path
     style.label(ax, "The conditions along a typical sample", "sample size n")
     ax.set_xscale("log")
@@ -64,7 +61,7 @@ def cdf_window(truth: Truth, base: Any) -> Floats:
     return np.union1d(marks[(marks >= low) & (marks <= high)], even)
 
 
-def _draw_limit(ax: "Axes", limit: LimitMeasure) -> None:
+def _draw_limit(ax: Axes, limit: LimitMeasure) -> None:
     x = cdf_window(limit.truth, limit.base)
     ax.plot(x, Distribution(limit.base).cdf(x), color=style.MUTED, label="base", **style.LIMIT)
     ax.plot(x, limit.cdf(x), color=style.COLORS[0], linewidth=3, label="limit")

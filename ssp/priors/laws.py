@@ -64,7 +64,7 @@ class Law(TableResult):
 
     def _possible(self, k: ArrayLike) -> tuple[np.ndarray, Ints]:
         points = check_points("k", k)
-        (low, high) = self.support()
+        low, high = self.support()
         possible = (points >= low) & (points <= high) & (points == np.floor(points))
         return possible, points[possible].astype(np.int64)
 
@@ -85,7 +85,7 @@ class Law(TableResult):
     def cdf(self, k: ArrayLike) -> Any:
         """The probability of at most k."""
         points = np.floor(check_points("k", k))
-        (low, high) = self.support()
+        low, high = self.support()
         between = (points >= low) & (points < high)
         values = np.array(points >= high, dtype=np.float64)
         values[between] = np.clip(self._cdf(points[between].astype(np.int64)), 0, 1)

@@ -192,7 +192,7 @@ class Posterior(Result, Generic[SomePrior]):
     def _sets(self, lower: float, uppers: Floats) -> NestedSets:
         """The intervals from `lower` to each of some ascending points."""
         base = self.prior._require_base()
-        (values, kinds) = self._ordered
+        values, kinds = self._ordered
         mass = base.mass_between(lower, uppers) if lower > -math.inf else base.cdf(uppers)
         edges = values.searchsorted(np.append(lower, uppers), side="right")
         cells = np.repeat(np.arange(uppers.size), np.diff(edges))

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 # In quotes, so that neither library loads before it is used.
 DataFrame: TypeAlias = "pandas.DataFrame"
 Figure: TypeAlias = "matplotlib.figure.Figure"
+Axes: TypeAlias = "matplotlib.axes.Axes"
 OptionalAxes: TypeAlias = "matplotlib.axes.Axes | None"
 
 

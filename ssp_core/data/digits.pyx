@@ -8,8 +8,7 @@ def parse_lines(const unsigned char[::1] text):
     """The number on each line; None unless all have 1 to 18 digits, and no leading zero."""
     numbers = np.empty(text.shape[0] // 2 + 1, np.int64)
     cdef int64_t[::1] values = numbers
-    cdef Py_ssize_t at = 0
-    cdef Py_ssize_t size = 0
+    cdef Py_ssize_t at = 0, size = 0
     cdef Py_ssize_t end = text.shape[0]
     cdef Py_ssize_t start
     cdef uint64_t value
@@ -22,8 +21,8 @@ def parse_lines(const unsigned char[::1] text):
         if not 0 < at - start <= (1 if text[start] == 48 else 18) or (at < end and text[at] != 10):
             return None
         values[size] = value
-        size = size + 1
-        at = at + 1
+        size += 1
+        at += 1
     return numbers[:size]
 
 

@@ -60,7 +60,7 @@ cdef int reserve(HashTable *table, int64_t extra) except -1 nogil:
     while room < table.k + extra:
         size = 2 * size
         room = 2 * room
-        shift = shift - 1
+        shift -= 1
     cdef Slot *slots = <Slot *>new_table(size, sizeof(Slot))
     cdef void *order = realloc(table.order, 8 * room) if slots else NULL
     if order == NULL:

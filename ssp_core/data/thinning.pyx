@@ -87,9 +87,7 @@ def thin(Stream stream not None, const int64_t[::1] counts, const int64_t[::1] s
     """
     cdef Py_ssize_t size = counts.shape[0], i
     cdef int64_t least = kept(counts[0], odds, -1)
-    cdef int64_t work = 0
-    cdef int64_t room = 0
-    cdef int64_t widest = 0
+    cdef int64_t work = 0, room = 0, widest = 0
     cdef int64_t width, _
     for i in range(size):
         width = outcomes(counts[i], odds)

@@ -120,8 +120,7 @@ cdef class Chain:
         """
         cdef Py_ssize_t n = self.partition.n
         cdef Py_ssize_t width = self.kernel.component_width
-        cdef Py_ssize_t used = 0
-        cdef Py_ssize_t kept = 0
+        cdef Py_ssize_t used = 0, kept = 0
         cdef Py_ssize_t step, slot, k
         cdef int64_t[::1] counts = np.empty(keep.shape[0], np.int64)
         cdef int32_t[:, ::1] labels = np.empty((np.count_nonzero(keep), n), np.int32)

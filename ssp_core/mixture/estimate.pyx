@@ -69,5 +69,5 @@ def reassign(
                 sizes[old] -= 1
             labels[point] = <int32_t>best
             used = max(used, best + 1)
-            changed = changed + 1
+            changed += 1
     return changed

@@ -1,8 +1,7 @@
 """The posterior of a random concentration t given (n, k), as a quadrature rule.
 
 The prior's log density comes in pieces, each an atom or a polynomial. With discount 0 it is that
-of t. With discount -g it is that of the number of species m = g m
-where t = and sums over m use
+of t. With discount -g it is that of the number of species m, where t = g m, and sums over m use
 Gauss rules for blocks of whole numbers. Below, v is t or m - k.
 
 Branch and bound finds every peak, twice: first for the highest point, then for the nodes, whose
@@ -40,10 +39,8 @@ cdef struct Node:
 
 cdef inline double evaluate(const double *terms, double z) noexcept nogil:
     """Horner's rule in four interleaved chains, which run side by side."""
-    cdef double a = 0
-    cdef double b = 0
-    cdef double c = 0
-    cdef double d = 0
+    cdef double a = 0, b = 0
+    cdef double c = 0, d = 0
     cdef double fourth = (z * z) * (z * z)
     cdef int i
     for i in range(TERMS - 4, -1, -4):
@@ -353,8 +350,7 @@ cdef class Quadrature:
 
     cdef double log_total(self, bint times_v, double *error) noexcept nogil:
         """Of the weights, or of those times v. `error` grows by the error that the prior brings."""
-        cdef double total = 0
-        cdef double uncertain = 0
+        cdef double total = 0, uncertain = 0
         cdef double top = self.best_moment if times_v else self.best
         cdef double weight
         cdef Node *node
@@ -375,12 +371,9 @@ cdef class Quadrature:
         """
         cdef double scale = self.g if self.g else 1
         cdef double whole_at_ref = seen + scale * self.ref_v
-        cdef double total = 0
-        cdef double centre = 0
-        cdef double within = 0
-        cdef double between = 0
-        cdef double later = 0
-        cdef double later_moment = 0
+        cdef double total = 0, centre = 0
+        cdef double within = 0, between = 0
+        cdef double later = 0, later_moment = 0
         cdef double unseen, whole, weight, shift
         cdef Node *node
         for node in self.nodes[:self.size]:
@@ -423,8 +416,7 @@ cdef class Quadrature:
 
     def integrate(self, double n, double k):
         """A point v, the log of V(n, k) over the likelihood at v, and a relative error."""
-        cdef double error = 0
-        cdef double total = 0
+        cdef double error = 0, total = 0
         with nogil:
             if self.place_nodes(n, k):
                 self.log_total(True, &error)

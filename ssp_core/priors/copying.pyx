@@ -77,8 +77,7 @@ def fill_by_copying(
     """Fill `labels` with the first draws of a chain that has been rewound."""
     cdef int64_t n = labels.shape[0]
     cdef int64_t words = (n + 63) >> 6
-    cdef int64_t count = 0
-    cdef int64_t first = 0
+    cdef int64_t count = 0, first = 0
     cdef int64_t stop
     if n == 0 or births.n != 0:
         raise ValueError("there must be draws to make, and none made")

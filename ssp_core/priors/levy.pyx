@@ -86,9 +86,7 @@ cdef inline double tilt_slope(double m, double s) noexcept nogil:
 cdef inline double polynomial(const Piece *piece, double r, double *derivatives) noexcept nogil:
     """Its value, and its first two derivatives in r."""
     cdef double w = exp(r * piece.scale) if piece.is_tail else r * piece.scale
-    cdef double value = 0
-    cdef double first = 0
-    cdef double second = 0
+    cdef double value = 0, first = 0, second = 0
     cdef int j
     for j in range(<int>piece.degree, -1, -1):
         second = second * w + 2 * first
@@ -143,7 +141,7 @@ cdef Point find_peak(const Piece *piece, const Integral *work) noexcept nogil:
             step = (low + high) / 2 - s
         if s + step == s:
             break
-        s = s + step
+        s += step
         before = fabs(step)
     return p
 
@@ -281,7 +279,7 @@ cdef void march(
         height = level + rise[NODES - 1]
         if height < -DEPTH:
             return
-        done = (room if step == room - done else done + step)
+        done = room if step == room - done else done + step
         limit = 4 * step
         here = point_at(piece, work.m, top.s + sign * done, top.t + sign * done)
         if work.cells != NULL and done >= room:

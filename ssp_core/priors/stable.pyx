@@ -1,8 +1,7 @@
 """Exponentially tilted stable variates, exact and in O(1) time for every tilt.
 
 The Laplace transform is exp(-tilt ((1 + z)**s - 1)). In Kanter's representation the variate is
-tilt s zeta(u) y**-r = (1 - s) / s
-with r = where (u, y) on (0, pi) x (0, inf) has a density in
+tilt s zeta(u) y**-r, with r = (1 - s) / s, where (u, y) on (0, pi) x (0, inf) has a density in
 proportion to zeta exp(-tilt zeta (1 + h(y))). Here zeta >= 1 is Zolotarev's function scaled to
 1 at 0, and h(y) = (1 - s) y + s y**-r - 1 is convex with its minimum, 0, at y = 1.
 

@@ -339,8 +339,7 @@ cdef class Allocator:
         cdef int64_t first_draw = self.births.n + 1
         cdef int64_t known = self.births.k  # species known + j is born at draws[j]
         cdef int64_t live = known  # the species born so far
-        cdef int64_t placed = 0
-        cdef int64_t start = 0
+        cdef int64_t placed = 0, start = 0
         cdef int64_t size, i, place, count, shared
         cdef int32_t[BLOCK] unresolved
         cdef Search[BLOCK] searches

@@ -49,7 +49,7 @@ class ConditionallyPitmanYor(Gibbs):
             own, others = beta_shares(1 - s, rest, stream)
             lefts = np.cumprod(np.append(left, others))
             sticks.append(own * lefts[:-1])
-            done = done + j.size
+            done += j.size
             left = lefts[-1]
         return Weights(np.array([seen]), np.concatenate(sticks), 0.0, left)
 

@@ -35,7 +35,7 @@ def expected_species(prior: GibbsPrior, n: int, k: int, m: int) -> float:
     if n == 0:
         n = 1
         k = 1
-        m = m - 1
+        m -= 1
     return k + float(prior.new_species_moments(n, k, m)[0])
 
 

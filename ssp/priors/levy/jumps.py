@@ -127,8 +127,8 @@ class UnseenJumps:
                 break
             aim = min(max_new - listed + 16, listed + 256, _SLICE)
             found.append(self.next_window(aim).rates)
-            listed = listed + found[-1].size
-            total = total + found[-1].sum()
+            listed += found[-1].size
+            total += found[-1].sum()
         rest = _matched_rest(self.density, mean, variance, self._stream)[0] / self.now
         total += rest
         return Weights(seen / total, np.concatenate(found) / total, 0.0, rest / total)
@@ -185,7 +185,7 @@ def _draw_unseen_cells(
         columns = generator.choice(base_masses.size, places.size, p=base_masses)
         np.add.at(cells, (rows, columns), jumps / now[places])
         now = now * (1 + lengths)
-        found = found + places.size
+        found += places.size
     mean, variance = _unseen_moments(density, y + np.log(now))
     mean, variance = (
         np.outer(np.repeat(moment, copies), base_masses) for moment in (mean, variance)

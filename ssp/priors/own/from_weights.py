@@ -82,7 +82,7 @@ class _KnownWeights:
         if self.dust:
             length = min(length, species / self.dust)
         start = self.now
-        self.now = self.now + length
+        self.now += length
         met = slice(*self.times.searchsorted([start, self.now]))
         specks = length * self.generator.random(self.generator.poisson(self.dust * length))
         times = np.concatenate([self.times[met] - start, specks])

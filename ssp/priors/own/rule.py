@@ -226,7 +226,7 @@ class RuleEngine:
             tick(1)
         self._counts = counts
         self._chances = chances
-        self.n = self.n + labels.size
+        self.n += labels.size
 
     def advance(self, m: int, tick: Tick) -> None:
         self.fill(np.empty(m, np.int32), tick)
