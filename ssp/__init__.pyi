@@ -41,6 +41,6 @@ from ssp.priors.pitman_yor import PitmanYor as PitmanYor
 from ssp.priors.poisson_kingman import PoissonKingman as PoissonKingman
 from ssp.priors.posterior import Posterior as Posterior
 from ssp.priors.urn import Urn as Urn
-from ssp.support.limits import InfeasibleError as InfeasibleError
+from ssp_core import InfeasibleError as InfeasibleError
 
 __version__: str

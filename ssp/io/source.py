@@ -20,7 +20,7 @@ from ssp.support.text import listed
 
 Source: TypeAlias = str | os.PathLike[str] | IO[Any]
 
-NOT_TEXT = "this is not a text file or a spreadsheet; export it as CSV or TSV"
+NOT_TEXT = "this is not a text file or a spreadsheet; export it as CSV or TSV, in UTF-8"
 
 _UNPACKERS = {b"\x1f\x8b": gzip.open, b"BZh[1-9]1AY": bz2.open, b"\xfd7zXZ": lzma.open}
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "latin-1"]

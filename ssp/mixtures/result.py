@@ -248,4 +248,4 @@ class MixtureFit(TableResult):
     @cached_property
     def _log_density_trace(self) -> Floats:
         z = self._model.units.standardize(self.data[self._draws.order[:_TRACED_POINTS]])
-        return self._predictive.mean_logs(z) - self._model.units.log_volume
+        return read_only(self._predictive.mean_logs(z) - self._model.units.log_volume)

@@ -1,5 +1,6 @@
 """Dask clusters, whose tasks would wait for ever once the last worker is gone."""
 
+import logging
 import time
 import warnings
 from collections.abc import Iterator
@@ -19,11 +20,16 @@ def connect(address: str) -> Iterator[Executor]:
         raise ImportError(
             "a cluster needs Dask; install it with: pip install distributed"
         ) from None
+    log = logging.getLogger("distributed.client")
+    was_disabled = log.disabled
+    log.disabled = True  # it would print a traceback for what is raised here
     try:
         with Client(address, timeout=_CONNECT_SECONDS, set_as_default=False) as client:
             yield client.get_executor(pure=False)
     except (KilledWorker, CancelledError) as error:
         raise ConnectionError(f"the cluster at {address} lost a task: {error!r}") from None
+    finally:
+        log.disabled = was_disabled
 
 
 class ClusterWatch:

@@ -3,9 +3,7 @@
 import math
 from typing import Self
 
-
-class InfeasibleError(ValueError):
-    """The call would pass a stated limit of memory, time or accuracy."""
+from ssp_core import InfeasibleError as InfeasibleError
 
 
 class ImpossibleDataError(ValueError):

@@ -14,6 +14,8 @@ from ssp_core.portable cimport new_table, prefetch
 
 import numpy as np
 
+from ssp_core import InfeasibleError
+
 cdef enum:
     BLOCK = 256  # keys that are counted together
     AHEAD = 24  # keys between the prefetch of a slot and its use
@@ -205,7 +207,7 @@ cdef class Counter:
     @cython.final
     cdef inline int admit(self, int64_t more) except -1:
         if self.table.n + more > EXACT:
-            raise ValueError("a tally holds at most 2**53 observations")
+            raise InfeasibleError("a tally holds at most 2**53 observations")
         return 0
 
     def _count_floats(self, const double[::1] values, const int64_t[::1] times):

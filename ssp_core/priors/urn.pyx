@@ -19,6 +19,7 @@ from copy import copy
 
 import numpy as np
 
+from ssp_core import InfeasibleError
 from ssp_core.births cimport Births, seen_weight
 from ssp_core.variates cimport Rng, Stream, binomial_odds, next_word, uniform
 
@@ -289,7 +290,7 @@ cdef class Allocator:
         cdef uint64_t born = 0
         cdef int64_t k = self.births.k, label
         if self.births.n >> 53:
-            raise ValueError("an urn holds at most 2**53 draws")
+            raise InfeasibleError("an urn holds at most 2**53 draws")
         if self.weights.indexed != k:
             self.weights.update_index()
         if k == self.sizes.shape[0]:

@@ -9,6 +9,7 @@ import pytest
 from scipy import stats
 
 import ssp
+from ssp.priors.pitman_yor import PitmanYorFormulas
 
 SURVEY = ssp.Tally.from_spectrum({1: 40, 2: 14, 3: 6, 9: 2})
 
@@ -55,3 +56,53 @@ def test_a_plainly_written_family_agrees_with_the_tuned_one(name):
     call, tolerance = CALLS[name]
     plain, tuned = (call(cls(3, base=stats.norm())) for cls in (Ewens, ssp.DirichletProcess))
     assert np.asarray(plain) == pytest.approx(np.asarray(tuned), rel=tolerance)
+
+
+@dataclass(frozen=True, repr=False)
+class AtMostTwo(PitmanYorFormulas):
+    """It also claims the name of a built-in family."""
+
+    concentration: float
+
+    family = "dirichlet"
+    ranges: ClassVar = {"concentration": (0, math.inf)}
+    max_species = 2
+    discount = property(lambda self: -self.concentration / 2)
+
+
+def test_a_class_statement_changes_no_result():
+    assert type(ssp.fit(SURVEY, "dirichlet").prior) is ssp.DirichletProcess
+    names = {"dirichlet", "pitman-yor", "finite", "nig", "ngg", "gnedin"}
+    assert set(ssp.compare(SURVEY)) == names
+
+
+def test_a_family_that_cannot_hold_the_data_gets_a_row():
+    result = ssp.compare(SURVEY, families=[AtMostTwo, Ewens, "nig"])
+    assert set(result) == {"Ewens", "nig"}
+    assert "at most 2 species, but there are 62" in result.to_dict()["ruled_out"]["dirichlet"]
+    row = result.to_frame().iloc[-1]
+    assert (row.family, row.log_likelihood, row.aic) == ("dirichlet", -math.inf, math.inf)
+    assert "cannot hold these data" in result.summary()
+    with pytest.raises(KeyError, match="has no fit"):
+        result["dirichlet"]
+
+
+@pytest.mark.parametrize(
+    ("families", "cause"),
+    [
+        ([AtMostTwo], "at most 2 species"),
+        ([AtMostTwo, "dirichlet"], "no two of one name"),
+        ([], "at least one"),
+        ("ngg", "must be a list"),
+    ],
+)
+def test_bad_families(families, cause):
+    with pytest.raises((ValueError, TypeError), match=cause):
+        ssp.compare(SURVEY, families)
+
+
+@pytest.mark.parametrize("prior", [Ewens(3), ssp.PitmanYor(0.5, 1), ssp.Gnedin(0.5)], ids=repr)
+def test_formulas_refuse_more_species_than_draws(prior):
+    for formula in (prior.next_weights, prior.log_scaled_v, prior.unseen_variance):
+        with pytest.raises(ValueError, match="k must lie between 1 and n, got k=10 and n=3"):
+            formula(3, 10)

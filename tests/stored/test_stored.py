@@ -1,9 +1,13 @@
 """What release 0.1.0 pickled must open in every later one. The files are never written again."""
 
+import copyreg
 import pickle
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+from scipy import stats
 
 import ssp
 from stored import contents
@@ -67,3 +71,20 @@ def test_every_named_urn_goes_on_with_the_same_draws(name):
     for data, following in CONTENTS["urns"][name]:
         for urn in reopened(data):
             assert contents.go_on(urn) == following
+
+
+def test_a_base_survives_a_chain_of_processes():
+    normal = stats.Normal(mu=100, sigma=5)
+    data = pickle.dumps(ssp.DirichletProcess(2, base=normal).urn(rng=1))
+    again = "import pickle as p, sys; sys.stdout.buffer.write(p.dumps(p.load(sys.stdin.buffer)))"
+    for _ in range(2):
+        data = subprocess.check_output([sys.executable, "-c", again], input=data)
+    base = pickle.loads(data).prior.base
+    assert (base.cdf(105), base.icdf(0.9)) == (normal.cdf(105), normal.icdf(0.9))
+    assert "ssp" not in type(base).__reduce_ex__.__qualname__ + repr(copyreg.dispatch_table)
+
+
+def test_an_urn_from_a_later_release_is_refused():
+    engine = ssp.DirichletProcess(2).urn(rng=1)._engine
+    with pytest.raises(ValueError, match="stored in version 3"):
+        engine.__setstate__(engine.__getstate__() | {"version": 3})
