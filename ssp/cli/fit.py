@@ -11,7 +11,6 @@ from typing import Any
 
 from ssp.cli import options, output, reading
 from ssp.data.tally import Tally
-from ssp.inference.fit import space_of
 from ssp.inference.summarize import Amount, Answers, Questions
 from ssp.plots.style import draw_to_file
 from ssp.support.checks import check_number
@@ -74,6 +73,8 @@ def _draws(text: str) -> Amount:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ssp.inference.fit import space_of
+
     amounts = tuple(dict.fromkeys(args.predict or _amounts("1x,9x")))
     coverage = check_number("--coverage", args.coverage, 0, 1)
     space = None if args.family is None else space_of(args.family)

@@ -87,9 +87,9 @@ class Distribution(Restorable):
     def mass_between(self, lows: Any, highs: Floats) -> Floats:
         """In the right tail, differences of the survival function keep the digits."""
         below = self.cdf(lows)
-        if (below < 0.5).all():
-            return self.cdf(highs) - below
-        return np.where(below < 0.5, self.cdf(highs) - below, self.sf(lows) - self.sf(highs))
+        left = self.cdf(highs) - below if (below < 0.5).any() else 0
+        right = self.sf(lows) - self.sf(highs) if (below >= 0.5).any() else 0
+        return np.where(below < 0.5, left, right)
 
     def sample(self, size: int, rng: Generator) -> Floats:
         if self._classic:

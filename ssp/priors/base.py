@@ -11,7 +11,7 @@ import numpy as np
 from ssp.data.coerce import as_counts, as_spectrum, as_tally
 from ssp.data.spectrum import Spectrum
 from ssp.priors.allocation import check_species
-from ssp.priors.interface import NO_COUNTS, Prior
+from ssp.priors.interface import EMPTY_SAMPLE, NO_COUNTS, Prior
 from ssp.priors.laws import Law
 from ssp.priors.measure import RandomMeasure
 from ssp.priors.own.from_rule import EppfRule, PredictiveRule
@@ -103,7 +103,7 @@ class SpeciesSampling(Prior):
 
     def num_species(self, n: float) -> Law:
         """The law of K_n, the number of species in n draws."""
-        return self._law_after(Spectrum.of(NO_COUNTS), check_size("n", n))
+        return self._law_after(EMPTY_SAMPLE, check_size("n", n))
 
     def sample_labels(self, n: float, *, rng: Seed = None, progress: bool = True) -> Labels:
         """The species of n draws, numbered 0, 1, ... in order of first appearance."""

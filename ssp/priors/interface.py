@@ -18,6 +18,8 @@ from ssp.support.pickling import Restorable
 
 NO_COUNTS = read_only(np.empty(0, np.int64))
 ONE_DRAW = read_only(np.ones(1, np.int64))
+EMPTY_SAMPLE = Spectrum(NO_COUNTS, NO_COUNTS)
+ONE_SINGLETON = Spectrum(ONE_DRAW, ONE_DRAW)
 
 
 @dataclass(frozen=True, repr=False)
@@ -134,7 +136,7 @@ class Prior(Restorable):
         if m == 0:
             return TableLaw(0, np.zeros(1))
         if spectrum.k == 0:
-            return self._species_law(Spectrum.of(ONE_DRAW), m - 1, offset=1)
+            return self._species_law(ONE_SINGLETON, m - 1, offset=1)
         return self._species_law(spectrum, m)
 
     def _draw_prior_weights(self, max_new: int, tolerance: float, generator: Generator) -> Weights:

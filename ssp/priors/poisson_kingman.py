@@ -11,7 +11,7 @@ from ssp.data.spectrum import NestedSets, Spectrum
 from ssp.numerics.variates import own_generator
 from ssp.priors.arrivals import ArrivalEngine
 from ssp.priors.base import SpeciesSampling
-from ssp.priors.interface import ONE_DRAW
+from ssp.priors.interface import ONE_DRAW, ONE_SINGLETON
 from ssp.priors.laws import Law, TableLaw
 from ssp.priors.levy import jumps, law, limit
 from ssp.priors.levy.density import Density
@@ -67,7 +67,7 @@ class PoissonKingman(SpeciesSampling):
         density = Density.of(self.levy)
         twin = Density.of(self.levy, cautious=True)
         set_fields(self, _density=density, _twin=density if density.matches(twin) else twin)
-        self._latent(Spectrum.of(ONE_DRAW))
+        self._latent(ONE_SINGLETON)
 
     def _latents(self, spectrum: Spectrum) -> tuple[LatentLaw, LatentLaw]:
         MAX_LEVY_COUNTS.check(spectrum.counts.size, "the Gibbs families have no such limit")

@@ -9,7 +9,7 @@ from cpython.bytearray cimport PyByteArray_AsString, PyByteArray_FromStringAndSi
 from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport free, realloc
 
-from ssp_core.data.keys cimport BOXED, EXACT, Keys, key_of, refuse_missing
+from ssp_core.data.keys cimport BLOCK, BOXED, EXACT, Keys, first_slot, key_of, refuse_missing
 from ssp_core.portable cimport new_table, prefetch
 
 import numpy as np
@@ -17,7 +17,6 @@ import numpy as np
 from ssp_core import InfeasibleError
 
 cdef enum:
-    BLOCK = 256  # keys that are counted together
     AHEAD = 24  # keys between the prefetch of a slot and its use
     SMALL = 4096  # species whose table needs no prefetching
     CACHED = 160000  # species whose table fits the last cache
@@ -36,12 +35,6 @@ cdef struct HashTable:
     uint64_t *order  # the keys, by first appearance
     int shift
     int64_t size, room, n, k, singletons
-
-
-cdef inline uint64_t first_slot(uint64_t key, int shift) noexcept nogil:
-    # Whole numbers differ only in their high bits, which one multiplication would not spread.
-    key = (key ^ (key >> 32)) * 0x9E3779B97F4A7C15ULL
-    return ((key ^ (key >> 29)) * 0xBF58476D1CE4E5B9ULL) >> shift
 
 
 cdef inline Slot *find(const HashTable *table, uint64_t key, uint64_t at) noexcept nogil:
@@ -231,11 +224,10 @@ cdef class Counter:
         cdef uint64_t keys[BLOCK]
         cdef const int64_t *weights = pointer(times)
         cdef Py_ssize_t start = 0
-        cdef int i, size
+        cdef int size
         while start < len(values):
             size = <int>min(<Py_ssize_t>BLOCK, len(values) - start)
-            for i in range(size):
-                keys[i] = self.keys.key(values[start + i])
+            self.keys.fill(values, start, size, keys)
             count_block(&self.table, keys, weights + start if weights else NULL, size)
             start += size
 
