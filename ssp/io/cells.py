@@ -33,7 +33,7 @@ _WRITTEN_PLAINLY = re.compile(r"-?(0|[1-9]\d*|(0|[1-9]\d*)?\.\d+)([eE][-+]\d{1,3
 
 def tidy(cell: str) -> str:
     """Without surrounding space or quotes, and with accents and spaces in their usual form."""
-    cell = cell.strip().rstrip(END_OF_FILE)
+    cell = cell.strip().rstrip(END_OF_FILE + "\0")  # fixed-width exports pad with NUL
     if len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in cell[1:-1]:
         cell = cell[1:-1].strip()
     if cell.isascii():
@@ -56,7 +56,7 @@ def as_text(cell: str | float) -> str:
 def as_texts(cells: list[Any]) -> np.ndarray:
     """The same of each. One search of them all shows that most columns are already tidy."""
     joined = "\n".join(["", *cells, ""]) if set(map(type, cells)) == {str} else END_OF_FILE
-    untidy = any(sign in joined for sign in ('"', " \n", "\n ", "\t", END_OF_FILE))
+    untidy = any(sign in joined for sign in ('"', " \n", "\n ", "\t", "\0", END_OF_FILE))
     untidy = untidy or not joined.isascii() or joined.count("\n") > len(cells) + 1
     return np.fromiter(map(as_text, cells) if untidy else cells, object, len(cells))
 

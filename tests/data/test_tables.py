@@ -72,3 +72,8 @@ def test_a_named_encoding_wins():
         ssp.read(io.BytesIO(data), encoding="ascii")
     with pytest.raises(ValueError, match="one that Python knows"):
         ssp.read(io.BytesIO(data), encoding="klingon")
+
+
+def test_padding_with_nul_is_not_part_of_a_label():
+    padded = ACCENTS.replace("orme", "orme\0\0")
+    assert ssp.read(io.StringIO(padded)) == ssp.read(io.StringIO(ACCENTS))

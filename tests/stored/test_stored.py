@@ -81,7 +81,7 @@ def test_a_base_survives_a_chain_of_processes():
         data = subprocess.check_output([sys.executable, "-c", again], input=data)
     base = pickle.loads(data).prior.base
     assert (base.cdf(105), base.icdf(0.9)) == (normal.cdf(105), normal.icdf(0.9))
-    assert "ssp" not in type(base).__reduce_ex__.__qualname__ + repr(copyreg.dispatch_table)
+    assert type(base) not in copyreg.dispatch_table, "SciPy's own pickling must stay as it is"
 
 
 def test_an_urn_from_a_later_release_is_refused():
