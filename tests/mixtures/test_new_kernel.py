@@ -18,6 +18,7 @@ from support.partitions import set_partitions
 from support.statistics import ALARM, fit_p_value
 
 ROOT = Path(__file__).parents[2]
+pytestmark = pytest.mark.skipif(not (ROOT / "ssp_core").is_dir(), reason="needs the source")
 X = np.array([0.05, 0.2, 1.5, 4.0, 9.0])
 PRIOR = ssp.PitmanYor(0.4, 0.5)
 BUILD = """
