@@ -39,6 +39,12 @@ def test_a_stored_urn_goes_on_with_the_same_draws(index):
     assert [urn.draw() for _ in following] == following
 
 
+def skip_if_scipy_is_older(name):
+    """These two hold new-style laws of SciPy 1.17, which an earlier SciPy cannot read."""
+    if name in ("pitman-yor", "finite"):
+        pytest.importorskip("scipy", minversion="1.17")
+
+
 def reopened(data):
     """As stored, and as this release stores it again."""
     return pickle.loads(data), pickle.loads(pickle.dumps(pickle.loads(data)))
@@ -61,6 +67,7 @@ def test_every_kind_of_tally_opens_whole(name):
 
 @pytest.mark.parametrize("name", CONTENTS["priors"])
 def test_every_named_prior_answers_as_it_did(name):
+    skip_if_scipy_is_older(name)
     data, answers = CONTENTS["priors"][name]
     for prior in reopened(data):
         assert contents.answers(prior) == pytest.approx(answers, rel=1e-12)
@@ -68,6 +75,7 @@ def test_every_named_prior_answers_as_it_did(name):
 
 @pytest.mark.parametrize("name", CONTENTS["urns"])
 def test_every_named_urn_goes_on_with_the_same_draws(name):
+    skip_if_scipy_is_older(name)
     for data, following in CONTENTS["urns"][name]:
         for urn in reopened(data):
             assert contents.go_on(urn) == following
