@@ -4,17 +4,21 @@ By default every named family is compared, and forecasts need no family. With --
 fitted, with intervals, and makes the forecasts. Each sample of a table gets a row.
 """
 
+from __future__ import annotations
+
 import argparse
 import math
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ssp.cli import options, output, reading
 from ssp.data.tally import Tally
-from ssp.inference.summarize import Amount, Answers, Questions
 from ssp.plots.style import draw_to_file
 from ssp.support.checks import check_number
 from ssp.support.text import paragraph, show, table
+
+if TYPE_CHECKING:  # loaded only to run, so that --help is quick
+    from ssp.inference.summarize import Amount, Answers, Questions
 
 EXAMPLES = """\
 ssp fit survey.csv --plot survey.png
@@ -57,23 +61,24 @@ def _amounts(text: str) -> list[Amount]:
     try:
         if any(len(part) > 1 and not part.strip("0") for part in parts):
             raise ValueError  # 1,000 is not the two amounts 1 and 0
-        return [_multiple(part) if part[-1:] == "x" else _draws(part) for part in parts]
+        return list(map(_amount, parts))
     except (ValueError, argparse.ArgumentTypeError):
         raise argparse.ArgumentTypeError(
             f"must list whole numbers of draws or multiples of n, as in 1000,2.5x; got {text!r}"
         ) from None
 
 
-def _multiple(text: str) -> Amount:
-    return Amount(text, times=check_number("a multiple", float(text[:-1]), 0, math.inf, "[)"))
+def _amount(text: str) -> Amount:
+    from ssp.inference.summarize import Amount
 
-
-def _draws(text: str) -> Amount:
+    if text.endswith("x"):
+        return Amount(text, times=check_number("a multiple", float(text[:-1]), 0, math.inf, "[)"))
     return Amount(text, draws=options.size(text))
 
 
 def run(args: argparse.Namespace) -> None:
     from ssp.inference.fit import space_of
+    from ssp.inference.summarize import Questions
 
     amounts = tuple(dict.fromkeys(args.predict or _amounts("1x,9x")))
     coverage = check_number("--coverage", args.coverage, 0, 1)

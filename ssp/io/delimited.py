@@ -117,11 +117,11 @@ class DelimitedTable(RowTable):
             return
         self._rewind()
         for block in self._blocks(_NUMBER_BLOCK):
-            whole = parse_lines(block.encode()) if self.width == 1 else None
-            if block := block.rstrip("\n"):
-                yield self._parse_numbers(block, columns) if whole is None else [whole]
+            if data := block.encode().rstrip(b"\n"):
+                whole = parse_lines(data) if self.width == 1 else None
+                yield self._parse_numbers(data, columns) if whole is None else [whole]
 
-    def _parse_numbers(self, block: str, columns: Sequence[int]) -> list[np.ndarray] | None:
+    def _parse_numbers(self, block: bytes, columns: Sequence[int]) -> list[np.ndarray] | None:
         import pandas as pd
 
         # Before 3.1, the default parser can miss a float's last bit.
@@ -129,7 +129,7 @@ class DelimitedTable(RowTable):
         settings: dict[str, Any] = {"float_precision": "round_trip"} if old else {}
         try:
             frame = pd.read_csv(
-                io.StringIO(block),
+                io.BytesIO(block),
                 sep=self.dialect.delimiter,
                 quoting=self.dialect.quoting,
                 skipinitialspace=True,
@@ -143,7 +143,7 @@ class DelimitedTable(RowTable):
             return None  # `chunks` can name the line
         if frame.shape[1] < self.width or (frame.iloc[:, self.width :] != "").any(axis=None):
             return None
-        if self.width == 1 and len(frame) <= block.count("\n"):
+        if self.width == 1 and len(frame) <= block.count(b"\n"):
             self.note(GAPS)
         arrays = [frame[i].to_numpy() for i in columns]
         return arrays if all(array.dtype.kind in "iuf" for array in arrays) else None

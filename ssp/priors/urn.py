@@ -1,6 +1,5 @@
 """The sequential urn."""
 
-import threading
 from copy import deepcopy
 from typing import Any, Generic, Protocol, TypeVar, overload
 
@@ -11,6 +10,7 @@ from ssp.support.checks import check_size
 from ssp.support.limits import MAX_LABELS
 from ssp.support.parallel import Tick
 from ssp.support.progress import Progress
+from ssp_core.priors.spin_lock import SpinLock
 
 AnyPrior = TypeVar("AnyPrior")
 
@@ -51,12 +51,13 @@ class Urn(Generic[AnyPrior]):
     1000000000008
     """
 
-    __slots__ = ("_engine", "_lock", "_prior")
+    __slots__ = ("_engine", "_lock", "_prior", "_step")
 
     def __init__(self, prior: AnyPrior, engine: Engine) -> None:
         self._prior = prior
         self._engine = engine
-        self._lock = threading.Lock()
+        self._lock = SpinLock()
+        self._step = engine.step
 
     def __reduce__(self) -> tuple[Any, ...]:
         with self._lock:
@@ -105,9 +106,9 @@ class Urn(Generic[AnyPrior]):
     def draw(self, m: float, progress: bool = True) -> Labels: ...
     def draw(self, m: float | None = None, progress: bool = True) -> int | Labels:
         """The label of one more draw, or an array of m."""
+        if m is None:
+            return self._lock.call(self._step)
         with self._lock:
-            if m is None:
-                return self._engine.step()
             m = check_size("m", m, after=self.n)
             MAX_LABELS.check(m, "use advance(m)")
             self._engine.check_draws(m)
