@@ -279,6 +279,11 @@ cdef class Allocator:
                 self.add_weight(births, draws[i])
         return numbers
 
+    cdef int reserve(self, int64_t k) except -1:
+        if k > self.sizes.shape[0]:
+            self.sizes = grown(self.sizes, k)
+        return self.weights.reserve(k)
+
     cdef void drop_unborn(self) noexcept:
         """Forget the species of a call that did not finish."""
         self.weights.size = self.births.k
@@ -293,9 +298,8 @@ cdef class Allocator:
             raise InfeasibleError("an urn holds at most 2**53 draws")
         if self.weights.indexed != k:
             self.weights.update_index()
-        if k == self.sizes.shape[0]:
-            self.sizes = grown(self.sizes, k + 1)
-        self.weights.reserve(k + 1)
+        if k == min(self.sizes.shape[0], self.weights.odds.shape[0]):
+            self.reserve(k + 1)
         self.births.move(&self.stream.rng, self.births.n + 1, &born)
         if born:
             self.add_weight(self.births, self.births.n)
@@ -314,8 +318,8 @@ cdef class Allocator:
         try:
             draws = self.add_births(ahead, ahead.n + m, m)
             self.weights.update_index()
-            if keep_counts and ahead.k > self.sizes.shape[0]:
-                self.sizes = grown(self.sizes, ahead.k)
+            if keep_counts:
+                self.reserve(ahead.k)
             # A cell for every 8 draws repays its making; 128 a species leave few of them shared.
             cells = min(m // 8, 128 * ahead.k, LOOKUP_CELLS)
             table = np.empty(1 << int(cells >> 1).bit_length(), np.int32)
