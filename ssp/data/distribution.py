@@ -87,9 +87,10 @@ class Distribution(Restorable):
     def mass_between(self, lows: Any, highs: Floats) -> Floats:
         """In the right tail, differences of the survival function keep the digits."""
         below = self.cdf(lows)
-        left = self.cdf(highs) - below if (below < 0.5).any() else 0
-        right = self.sf(lows) - self.sf(highs) if (below >= 0.5).any() else 0
-        return np.where(below < 0.5, left, right)
+        on_left = below < 0.5
+        left = self.cdf(highs) - below if on_left.any() else 0
+        right = 0 if on_left.all() else self.sf(lows) - self.sf(highs)
+        return np.where(on_left, left, right)
 
     def sample(self, size: int, rng: Generator) -> Floats:
         if self._classic:

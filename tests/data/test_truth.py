@@ -148,3 +148,13 @@ def test_bad_input_is_named(arguments, message):
 def test_a_sample_too_large_to_hold_is_refused():
     with pytest.raises(InfeasibleError, match="simulate"):
         MIXED.sample(1e12)
+
+
+def test_the_mass_between_two_points_is_not_zero_where_the_cdf_fails():
+    class Broken(stats.rv_continuous):
+        def _cdf(self, x):
+            return np.where(x < 0, np.nan, stats.norm.cdf(x))
+
+    masses = Distribution(Broken()()).mass_between(-1.0, np.array([1.0, 2.0]))
+    assert masses.shape == (2,)
+    assert np.isnan(masses).all()
