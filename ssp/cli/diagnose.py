@@ -14,7 +14,7 @@ from ssp.diagnostics.diagnosis import Diagnosis, diagnose
 from ssp.plots.style import COLORS, draw_to_file
 from ssp.priors.base import SpeciesSampling
 from ssp.support.progress import Progress
-from ssp.support.text import paragraph, table
+from ssp.support.text import paragraph, sections, table
 
 EXAMPLES = """\
 ssp diagnose words.tsv.gz --prior "pitman-yor(0.5, 10)" --plot words.png
@@ -107,4 +107,4 @@ def _overview(prior: SpeciesSampling, results: dict[str, Diagnosis | ValueError]
         " would be inconsistent if the singletons came from a diffuse part of the truth, which no"
         " finite sample can tell. --sample NAME gives a full report."
     )
-    return "\n\n".join([repr(prior), table(rows), paragraph(key), *failures])
+    return sections(repr(prior), table(rows), paragraph(key), *failures)

@@ -15,7 +15,7 @@ from ssp.cli import options, output, reading
 from ssp.data.tally import Tally
 from ssp.plots.style import draw_to_file
 from ssp.support.checks import check_number
-from ssp.support.text import paragraph, show, table
+from ssp.support.text import paragraph, sections, show, table
 
 if TYPE_CHECKING:  # loaded only to run, so that --help is quick
     from ssp.inference.summarize import Amount, Answers, Questions
@@ -110,7 +110,7 @@ def _fit_alone(
         furthest = max(forecast["m"] for forecast in row["forecasts"])
         draw_to_file(partial(result.plot, furthest or None), plot)
     summary = result.summary(data_remarks=False)  # the reader has given them
-    return [row], "\n\n".join([summary, *_forecasts(questions, row)])
+    return [row], sections(summary, *_forecasts(questions, row))
 
 
 def _forecasts(questions: Questions, row: Answers) -> list[str]:
@@ -151,4 +151,4 @@ def _overview(questions: Questions, rows: list[Answers], saved: str | None) -> s
         ]
         lines.append([row[key] for key in ("name", "n", "k", "family", "prob_new")] + forecasts)
     key = "Brackets hold 95% intervals. --sample NAME gives a full report, --out FILE every column."
-    return "\n\n".join([table(lines), key, *failures])
+    return sections(table(lines), key, *failures)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -67,7 +68,7 @@ class Diagnosis(Curves):
         """Whether `prob_new` fell by 30% since a tenth of the sample; None below n = 50."""
         return self._fell("prob_new")
 
-    @property
+    @cached_property
     def at_risk(self) -> bool | None:
         """Whether the prior would be inconsistent if the singletons came from a diffuse part.
 

@@ -22,7 +22,7 @@ from ssp.diagnostics.simulation.resume import ResumeFile
 from ssp.diagnostics.simulation.run import Run, Study
 from ssp.diagnostics.simulation.work_done import WorkDone
 from ssp.priors.base import SpeciesSampling, check_prior
-from ssp.support.arrays import Ints, Seed, read_only
+from ssp.support.arrays import Ints, Seed
 from ssp.support.checks import check_rng, check_size, check_sizes
 from ssp.support.limits import MAX_REPORTED_SIZES, MAX_RESULTS, MAX_STREAM_DRAWS
 from ssp.support.parallel import count_workers, run_tasks
@@ -219,5 +219,5 @@ def _run(work: WorkDone, index: int, truth: Truth) -> Run:
         del curves["species_distance"]
     if base_cdf is None:
         del curves["distance"], curves["posterior_sd"]
-    cdfs = None if base_cdf is None else read_only(work.results.cdfs[index])
-    return Run(plan.sizes, curves, prior, truth, plan.method, read_only(plan.outcomes.grid), cdfs)
+    cdfs = None if base_cdf is None else work.results.cdfs[index]
+    return Run(plan.sizes, curves, prior, truth, plan.method, plan.outcomes.grid, cdfs)

@@ -11,7 +11,7 @@ from ssp.data.truth import Truth
 from ssp.diagnostics.conditions import spectrum_quantities
 from ssp.diagnostics.curves import Curves, log_sizes
 from ssp.priors.base import SpeciesSampling
-from ssp.support.arrays import Floats, read_only
+from ssp.support.arrays import Floats
 from ssp.support.limits import ImpossibleDataError, InfeasibleError
 
 # Further out, a rule that is given as probabilities has too few digits left in p_j - n_j / n.
@@ -76,9 +76,7 @@ def follow(prior: SpeciesSampling, truth: Truth) -> TypicalPath:
     singletons = np.rint(sizes * truth.diffuse_mass) * curves["p_plus"]
     curves["seen_mass"] = curves["atom_mass"] + singletons
     impossible = isinstance(obstacle, ImpossibleDataError)
-    return TypicalPath(
-        sizes, curves, read_only(np.array(smoothness)), str(obstacle or ""), impossible
-    )
+    return TypicalPath(sizes, curves, np.array(smoothness), str(obstacle or ""), impossible)
 
 
 def typical_sample(truth: Truth, n: int) -> tuple[Spectrum, Spectrum]:

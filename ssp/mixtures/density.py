@@ -18,7 +18,7 @@ from ssp_core.variates import Stream
 
 BAND_DRAWS = 2000
 # The unseen mass is drawn exactly over _CELLS equal parts of the base measure. The heaviest
-# _ATOMS parts become clusters; the light ones are base_weights out as the base itself.
+# _ATOMS parts become clusters; the light ones are spread out as the base itself.
 _CELLS = 128
 _ATOMS = 24
 # One task's multiplications; and the points that the compiled code takes at once.

@@ -89,7 +89,7 @@ def fit_mixture(
     seed, *seeds = generator.integers(2**63, size=1 + chains).tolist()
     sampler = Sampler(z, generator.permutation(sample.n), prior, model)
     kept = sampler.run(list(map(np.random.default_rng, seeds)), draws, burn, workers, progress)
-    return MixtureFit(prior, kernel, chains, sample, model, kept, seed, workers, progress)
+    return MixtureFit(prior, kernel, chains, sample, kept, seed, workers, progress)
 
 
 def _check_types(prior: object, kernel: object) -> None:

@@ -46,7 +46,6 @@ class MixtureFit(TableResult):
     kernel: Kernel
     chains: int
     _sample: Sample
-    _model: Model
     _draws: Draws
     _seed: int
     _workers: int
@@ -223,6 +222,10 @@ class MixtureFit(TableResult):
             "num_clusters_law": dict(zip(counts, law.pmf(counts), strict=True)),
             "clusters": [dict(zip(columns, row, strict=True)) for row in rows],
         }
+
+    @property
+    def _model(self) -> Model:
+        return self._draws.clusters.model
 
     def _standardize(self, x: ArrayLike) -> tuple[Floats, tuple[int, ...], Any]:
         points, shape = self._sample.new_points(x)

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
+from typing import Any
 
 _CONNECT_SECONDS = 10
 _PATIENCE = 30  # seconds for a worker to join or to restart
@@ -36,12 +37,12 @@ class ClusterWatch:
     """Call `check` while tasks wait. It does nothing unless the executor is Dask's."""
 
     def __init__(self, executor: Executor) -> None:
-        self._client = getattr(executor, "_client", None)  # Dask has no public way to it
+        self._client: Any = getattr(executor, "_client", None)  # Dask has no public way to it
         self._empty_since: float | None = None
 
     def check(self) -> None:
         client = self._client
-        if not hasattr(client, "nthreads") or client is None:
+        if not hasattr(client, "nthreads"):
             return
         if client.status != "running":
             raise ConnectionError("the connection to the Dask scheduler was lost")

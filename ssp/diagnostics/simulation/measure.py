@@ -15,7 +15,7 @@ from ssp.support.parallel import checkpoint
 from ssp_core.simulation.grouping import Groups
 
 NAMES = tuple(QUANTITIES)
-# SampleBatch are measured together until they hold this many numbers, which stay in the cache.
+# Samples are measured together until they hold this many numbers, which stay in the cache.
 _BATCH = 2**16
 
 

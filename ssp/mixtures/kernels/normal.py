@@ -61,7 +61,10 @@ class Defaults:
 
     def __init__(self, sample: Sample) -> None:
         self._sample = sample
-        self._bulk = bulk(sample.points)
+
+    @cached_property
+    def _bulk(self) -> Floats:
+        return bulk(self._sample.points)
 
     def mean(self) -> Floats:
         return self._bulk.mean(axis=0)

@@ -238,8 +238,7 @@ class Gibbs(SpeciesSampling):
         return np.subtract(counts, self.discount, dtype=np.float64)
 
     def _seen_weight(self, n: Sizes, k: Sizes) -> Any:
-        """n - s k, without cancellation as s nears one."""
-        return (n - k) + k * (1 - self.discount)
+        return rule.seen_weight(self.discount, n, k)
 
     def _log_eppf(self, spectrum: Spectrum) -> float:
         n = spectrum.n

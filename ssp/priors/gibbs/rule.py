@@ -33,6 +33,11 @@ class GibbsPrior(Protocol):
     def _require_accurate(self, n: int, k: Sizes) -> None: ...
 
 
+def seen_weight(s: float, n: Sizes, k: Sizes) -> Any:
+    """n - s k, without cancellation as s nears one."""
+    return (n - k) + k * (1 - s)
+
+
 def joins(s: float, counts: Ints, n: Any, k: Any, old: Any, new: Any) -> tuple[Floats, Floats]:
     """p_j and p_j - n_j / n for species with these counts, from A and p_new."""
     sizes = counts.astype(np.float64)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ssp.numerics.roots import first_true
-from ssp.priors.gibbs.rule import Sizes
+from ssp.priors.gibbs.rule import Sizes, seen_weight
 from ssp.priors.own.callbacks import ACCURACY, call_for_log, call_on_arrays, check_callable
 from ssp.support.arrays import Floats, Ints
 from ssp.support.checks import check_number
@@ -94,9 +94,6 @@ class LogV:
                     return most
         return math.inf
 
-    def _seen_weight(self, n: Ints, k: Ints) -> Floats:
-        return (n - k) + k * (1 - self.discount)
-
     def next_weights(self, n: Sizes, k: Sizes) -> tuple[Any, Any]:
         shape = np.broadcast(n, k).shape
         n, k = (np.broadcast_to(sizes, shape).ravel() for sizes in (n, k))
@@ -106,7 +103,7 @@ class LogV:
         with np.errstate(invalid="ignore", over="ignore"):
             old = np.exp(joined - here)
             new = np.exp(born - here)
-        totals = self._seen_weight(n, k) * old + new
+        totals = seen_weight(self.discount, n, k) * old + new
         sound = (np.abs(totals - 1) <= ACCURACY) & (old > 0)
         sound &= np.abs(here) * _ROUNDING <= ACCURACY
         if not sound.all():
@@ -150,7 +147,7 @@ class LogV:
         n, k = np.broadcast_arrays(n, k)
         variance = np.array(variance)
         new = self.next_weights(n, k)[1]
-        seen = self._seen_weight(n, k)
+        seen = seen_weight(self.discount, n, k)
         wide = (new * seen > 100) & (seen > 1000)  # so that the stride is long
         if wide.any():
             n, k, new, seen = (np.asarray(values)[wide] for values in (n, k, new, seen))
